@@ -22,7 +22,8 @@ typedef int (*cubica_progress_callback)(void *context, const cubica_progress *pr
 
 /* A score function of the caller's own. `y` holds `count` samples of each of `rows` sources, row after row.
  * Write g(y) to `score` in the same shape, and each row's sums of g'(y) and of the integral of g to `slope`
- * and `loss`. `loss` is NULL when it is not needed. Called on the calling thread; return nonzero to cancel. */
+ * and `loss`. `loss` is NULL when it is not needed. Called on the calling thread; return nonzero to cancel.
+ */
 typedef int (*cubica_score_callback)(void *context, const double *y, int rows, int count, double *score,
                                      double *slope, double *loss);
 
@@ -34,9 +35,10 @@ typedef struct {
     int components;     /* default: the rank of the data */
     double tolerance;   /* the largest step, in radians, that counts as converged; default by method */
     int max_iterations;
-    const char *precision; /* of the samples in a pass: "single" or "double"; default as the tolerance needs */
-    int decimate;          /* fit on every n-th sample */
-    int bootstrap;         /* refit this many block resamples for each component's stability */
+    const char
+        *precision; /* of the samples in a pass: "single" or "double"; default as the tolerance needs */
+    int decimate;   /* fit on every n-th sample */
+    int bootstrap;  /* refit this many block resamples for each component's stability */
 
     const char *schedule; /* CuBICA and Comon: "matrix" (default) or the paper's "pairwise" */
     int sweeps;           /* pairwise: exactly this many sweeps; default: until no angle exceeds tolerance */
@@ -44,13 +46,13 @@ typedef struct {
 
     const char *algorithm;    /* FastICA: "symmetric" (default) or "deflation" */
     const char *nonlinearity; /* FastICA: "logcosh" (default), "exp", "cube" or "skew" */
-    const char *density;      /* Infomax, Picard: "tanh" (default), "logistic", "exp", "cube" or "switching" */
-    double alpha;             /* the score is tanh(alpha y) or y exp(-alpha y^2 / 2); default 1 */
-    cubica_flag orthogonal;   /* keep sources uncorrelated; default: Picard yes, Infomax no */
-    cubica_flag extended;     /* let each source be sub- or super-Gaussian; default yes */
-    int history;              /* L-BFGS: steps remembered; default 7 */
-    int line_searches;        /* L-BFGS: halvings of a step; default 10 */
-    double curvature_floor;   /* L-BFGS: least eigenvalue of the preconditioner; default 0.01 */
+    const char *density;    /* Infomax, Picard: "tanh" (default), "logistic", "exp", "cube" or "switching" */
+    double alpha;           /* the score is tanh(alpha y) or y exp(-alpha y^2 / 2); default 1 */
+    cubica_flag orthogonal; /* keep sources uncorrelated; default: Picard yes, Infomax no */
+    cubica_flag extended;   /* let each source be sub- or super-Gaussian; default yes */
+    int history;            /* L-BFGS: steps remembered; default 7 */
+    int line_searches;      /* L-BFGS: halvings of a step; default 10 */
+    double curvature_floor; /* L-BFGS: least eigenvalue of the preconditioner; default 0.01 */
 
     cubica_list lags;    /* SOBI, SONS: in samples */
     cubica_list lags_ms; /* the same in milliseconds; needs the sample rate */

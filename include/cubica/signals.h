@@ -60,7 +60,8 @@ typedef struct {
 
 CUBICA_API size_t cubica_type_size(cubica_type type);
 
-CUBICA_API cubica_signals cubica_interleaved(const void *data, cubica_type type, int64_t samples, int channels);
+CUBICA_API cubica_signals cubica_interleaved(const void *data, cubica_type type, int64_t samples,
+                                             int channels);
 CUBICA_API cubica_signals cubica_interleaved_f32(const float *data, int64_t samples, int channels);
 CUBICA_API cubica_signals cubica_interleaved_f64(const double *data, int64_t samples, int channels);
 
@@ -68,8 +69,8 @@ CUBICA_API cubica_signals cubica_interleaved_f64(const double *data, int64_t sam
 CUBICA_API cubica_signals cubica_planar(const void *data, cubica_type type, int64_t samples, int channels);
 
 /* Samples that are fetched when needed, so that they need not fit in memory. */
-CUBICA_API cubica_signals cubica_streamed(cubica_reader read, void *context, cubica_type type, int64_t samples,
-                                          int channels);
+CUBICA_API cubica_signals cubica_streamed(cubica_reader read, void *context, cubica_type type,
+                                          int64_t samples, int channels);
 
 CUBICA_API cubica_signals cubica_slice(const cubica_signals *x, int64_t first, int64_t count);
 

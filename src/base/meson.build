@@ -1,0 +1,1 @@
+numerics_sources += files('job.c', 'memory.c', 'status.c', 'threads.c')

@@ -1,0 +1,1 @@
+numerics_sources += files('views.c', 'blocks.c')

@@ -1,0 +1,1 @@
+numerics_sources += files('fourier.c', 'lapack.c', 'matrix.c')
