@@ -1,0 +1,32 @@
+"""The C library. Options are keyed by their C names; a model is the dictionary of its fields."""
+
+from typing import Any
+
+from ._signals import Floats, Samples
+
+VERSION: str
+INSTRUCTION_SET: str
+MODEL_FORMAT: int
+MAX_CHANNELS: int
+
+def option_table() -> dict[str, bool]:
+    """Each option, and whether it only serves the drop-in functions."""
+
+def method_table() -> dict[str, bool]:
+    """Each method, and whether it is convolutive."""
+
+def fit(
+    x: Samples, options: dict[str, Any], sample_rate: float | None = None, names: list[str] | None = None, /
+) -> dict[str, Any]: ...
+def rank(x: Samples, options: dict[str, Any], /) -> int: ...
+def principal_axes(x: Samples, options: dict[str, Any], /) -> tuple[Floats, Floats, Floats]:
+    """The mean, the axes as rows, and the standard deviation along each."""
+
+def check_model(model: dict[str, Any], /) -> dict[str, Any]:
+    """The model as a fit would return it: nested lists become arrays."""
+
+def transform(model: dict[str, Any], x: Samples, options: dict[str, Any], /) -> Floats: ...
+def inverse_transform(model: dict[str, Any], sources: Samples, options: dict[str, Any], /) -> Floats: ...
+def remove(
+    model: dict[str, Any], x: Samples, options: dict[str, Any], components: list[int], /
+) -> Floats: ...

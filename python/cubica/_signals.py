@@ -1,0 +1,86 @@
+"""Arrays and spans in the form that the C library reads, without copying samples."""
+
+import mmap
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats: TypeAlias = NDArray[np.floating[Any]]
+
+_NATIVE_TYPES = frozenset(np.dtype(code) for code in "df?bhilqBHILQ")
+
+
+class Reader:
+    """Hands over an array block by block: one mapped from a file, or of a type that C does not read."""
+
+    # A mapped file's pages are dropped whenever this much may have become resident. The system maps
+    # pages in clusters, so even a short read counts for one cluster.
+    _RESIDENT_BYTES = 16 << 20
+    _CLUSTER_BYTES = 256 << 10
+
+    def __init__(self, array: NDArray[Any], mapping: mmap.mmap | None) -> None:
+        self.shape = array.shape
+        self.mapping = mapping
+        self._array = array
+        self._resident = 0
+        self.dtype = array.dtype.newbyteorder("=")
+        if self.dtype not in _NATIVE_TYPES:
+            self.dtype = np.dtype(np.float32 if array.itemsize < 4 else np.float64)
+
+    def __len__(self) -> int:
+        return len(self._array)
+
+    def read(self, first: int, count: int) -> NDArray[Any]:
+        block = self._array[first : first + count]
+        if self.mapping is not None:
+            self._resident += max(count * abs(block.strides[0]), block.nbytes, self._CLUSTER_BYTES)
+            if self._resident >= self._RESIDENT_BYTES:
+                self.mapping.madvise(mmap.MADV_DONTNEED)
+                self._resident = 0
+        return np.ascontiguousarray(block, self.dtype)
+
+
+Samples: TypeAlias = NDArray[Any] | Reader
+
+
+def _shared_mapping(array: object) -> mmap.mmap | None:
+    """The file mapping behind an array, unless it is copy-on-write: dropping those pages would lose edits."""
+    while isinstance(array, np.ndarray):
+        if isinstance(array, np.memmap) and isinstance(array.base, mmap.mmap):
+            return None if array.mode == "c" else array.base
+        array = array.base
+    return None
+
+
+def is_real_matrix(x: object) -> bool:
+    """Whether `x` needs no conversion. Checking that is a hundred times quicker than scikit-learn's checks."""
+    if type(x) is not np.ndarray and type(x) is not np.memmap:
+        return False
+    return x.ndim == 2 and x.dtype.kind in "fiub" and len(x) > 1 and x.size > 0
+
+
+def refuse_masked(x: object) -> None:
+    """NumPy's conversions drop a mask, which would let the values under it into the result."""
+    if isinstance(x, np.ma.MaskedArray) and np.ma.is_masked(x):
+        raise ValueError("the array has masked values; fill them, or leave their rows out")
+
+
+def as_samples(array: NDArray[Any]) -> Samples:
+    """A real samples x channels array as C takes it."""
+    mapping = _shared_mapping(array)
+    if mapping is None and array.dtype in _NATIVE_TYPES:
+        return array
+    return Reader(np.asarray(array), mapping)
+
+
+def as_spans(spans: ArrayLike | None, name: str) -> NDArray[np.int64] | None:
+    """Pairs (start, stop) of sample numbers."""
+    if spans is None:
+        return None
+    pairs = np.asarray(spans)
+    if pairs.size == 0:
+        return np.empty((0, 2), np.int64)
+    if pairs.ndim != 2 or pairs.shape[1] != 2 or pairs.dtype.kind not in "iu":
+        raise ValueError(f"{name} must be pairs (start, stop) of whole sample numbers, such as [(0, 500)]")
+    return pairs.astype(np.int64)
