@@ -56,7 +56,7 @@ def result_type(x: NDArray[Any]) -> type[np.floating[Any]]:
 
 
 def whiten(x: NDArray[Any], components: int, centre: bool) -> Whitening:
-    """The leading principal axes. A missing dimension gets the size of rounding, to keep the matrix finite."""
+    """The leading principal axes. A missing dimension gets the size of rounding, so that all is finite."""
     if _is_wide(x):
         mean = x.mean(0, dtype=float) if centre else np.zeros(x.shape[1])
         _, singular_values, axes = linalg.svd(x - mean, full_matrices=False)

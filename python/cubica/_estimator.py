@@ -104,7 +104,7 @@ class Separator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
             Called with the stage, the iteration and the fraction done (negative if unknown).
             An exception that it raises stops the fit.
         """
-        vars(self).pop("model_", None)
+        self.__dict__.pop("model_", None)
         self._check_method(self.method)
         x = as_samples(fitting_input(self, X))
         runs = as_spans(segments, "segments")
@@ -163,7 +163,7 @@ class Separator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
 
     def _keep_parameters(self, arguments: dict[str, Any]) -> None:
         """Store a constructor's arguments unchanged, as scikit-learn requires."""
-        vars(self).update({name: value for name, value in arguments.items() if name != "self"})
+        self.__dict__.update({name: value for name, value in arguments.items() if name != "self"})
 
     def _fitted_model(self) -> dict[str, Any]:
         if not self.__sklearn_is_fitted__():

@@ -3,7 +3,7 @@
 import math
 import warnings
 from functools import partial
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -24,7 +24,7 @@ class FastICA(decomposition.FastICA):
     """
 
     # A copy, because python-picard's estimator edits the original.
-    _parameter_constraints = dict(decomposition.FastICA._parameter_constraints)
+    _parameter_constraints: ClassVar[dict[str, Any]] = dict(decomposition.FastICA._parameter_constraints)
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Fit the model to X, samples x features. `y` is ignored."""
@@ -54,7 +54,8 @@ class FastICA(decomposition.FastICA):
         solution = self._solve(x, whitening, start, options)
         if not solution.converged:
             warnings.warn(
-                "FastICA did not converge. Consider increasing tolerance or the maximum number of iterations.",
+                "FastICA did not converge. "
+                "Consider increasing tolerance or the maximum number of iterations.",
                 ConvergenceWarning,
                 stacklevel=3,
             )

@@ -54,7 +54,7 @@ def _shared_mapping(array: object) -> mmap.mmap | None:
 
 
 def is_real_matrix(x: object) -> bool:
-    """Whether `x` needs no conversion. Checking that is a hundred times quicker than scikit-learn's checks."""
+    """Whether `x` needs no conversion. On small input scikit-learn's checks take as long as a fit."""
     if type(x) is not np.ndarray and type(x) is not np.memmap:
         return False
     return x.ndim == 2 and x.dtype.kind in "fiub" and len(x) > 1 and x.size > 0

@@ -107,6 +107,7 @@ def _decompose(ica: mne.preprocessing.ICA, x: Floats, estimator: ICA, segments: 
     mean, axes, deviations = _core.principal_axes(x, {"threads": estimator.threads})
     count = _component_count(ica.n_components, x, deviations**2)
     estimator.set_params(n_components=count)
+    unmixing: Floats
     if count == len(axes):
         unmixing = estimator.fit(x, segments=segments).components_ @ axes.T
     else:
