@@ -5,10 +5,11 @@ import warnings
 from pathlib import Path
 from typing import NamedTuple
 
-import cubica
 import numpy as np
 import pytest
 from scipy import signal
+
+import cubica
 
 HIGHER_ORDER = [
     "cubica34",

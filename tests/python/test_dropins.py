@@ -5,13 +5,14 @@ import inspect
 import itertools
 import warnings
 
-import cubica
 import numpy as np
 import picard
 import pytest
 from mixtures import separable, varied
 from sklearn import decomposition
 from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import cubica
 
 SKLEARN_TESTS = importlib.import_module("sklearn.decomposition.tests.test_fastica")
 

@@ -8,14 +8,15 @@ import subprocess
 import tracemalloc
 import warnings
 
-import cubica
 import numpy as np
 import pandas as pd
 import pytest
-from cubica import _core, _estimator
 from mixtures import METHODS, fit, mix, varied
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import cubica
+from cubica import _core, _estimator
 
 
 @pytest.mark.filterwarnings("ignore::cubica.CubicaWarning")

@@ -1,13 +1,14 @@
 """What holds for every method, and each against its peer or definition."""
 
-import cubica
 import definitions
 import numpy as np
 import picard
 import pytest
-from cubica import _core
 from mixtures import METHODS, TEXTBOOK, distance, fit, mix, separable, varied, worst_sir
 from sklearn.decomposition import FastICA
+
+import cubica
+from cubica import _core
 
 every_method = pytest.mark.parametrize("method", METHODS)
 

@@ -5,8 +5,9 @@ import matplotlib.pyplot as plt
 import mne
 import numpy as np
 import pytest
-from cubica.mne import fit_ica
 from mixtures import distance, fit, real_data, separable, varied, worst_sir
+
+from cubica.mne import fit_ica
 
 mne.set_log_level("error")
 matplotlib.use("agg")

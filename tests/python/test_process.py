@@ -8,12 +8,13 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from importlib import metadata, resources
 
-import cubica
 import numpy as np
 import pytest
-from cubica._signals import Reader
 from mixtures import distance, fit, varied
 from threadpoolctl import threadpool_info, threadpool_limits
+
+import cubica
+from cubica._signals import Reader
 
 # Hours of work, unless something stops it.
 ENDLESS = {"method": "cubica34", "schedule": "pairwise", "sweeps": 10**9}

@@ -1,10 +1,11 @@
 """Missing dimensions give no ghost components, and units change nothing."""
 
-import cubica
 import numpy as np
 import pytest
-from cubica import _core
 from mixtures import distance, fit, mix, real_data, varied, worst_sir
+
+import cubica
+from cubica import _core
 
 
 def average_referenced(samples=8000):
