@@ -2,7 +2,7 @@
  * given `bins` reads and writes padded(bins) of them in each row, whatever the padding holds.
  *
  * A matrix for each bin is a tile with rows 2 (i columns + j) and the next for entry (i, j)'s real and
- * imaginary parts. No size is above MAX_MICROPHONES. */
+ * imaginary parts. None has more than MAX_MICROPHONES columns. */
 #ifndef CUBICA_ROOM_KERNELS_H
 #define CUBICA_ROOM_KERNELS_H
 

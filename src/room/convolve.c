@@ -59,6 +59,13 @@ static void convolve(job *job, const cubica_signals *sources, const cubica_signa
     cubica_check_buffer(job, microphones);
     int64_t taps = checked_taps(job, sources, responses);
     int length = cubica_fourier_length(2 * MAX(taps, SHORTEST_BLOCK));
+    double need =
+        (double)sizeof(double) * length * responses->channels * (sources->channels + 2 * FRAME_BATCH);
+    double budget = (double)cubica_memory_budget(job);
+    if (need > budget)
+        cubica_fail(job, CUBICA_NO_MEMORY,
+                    "these impulse responses need %.1f MB of memory and %.1f MB are allowed; shorten them",
+                    need / 1e6, budget / 1e6);
     cubica_begin_stage(job, "convolving");
     filter_bank bank = {cubica_block_stft(job, length, length - (int)taps), responses->channels};
     bank.matrix =

@@ -6,17 +6,19 @@
 #include <math.h>
 #include <string.h>
 
+/* Patterns that still hold their random start would undo the order of the bins. */
+enum { LEARNING_STEPS = 30 };
+
 /* Added to every variance, where each output has a mean power of 1 in each bin. Without it, the likelihood
  * grows without bound as a filter silences a single frame. */
-#define VARIANCE_FLOOR (1e-4)
+static const double VARIANCE_FLOOR = 1e-4;
 
 /* Keeps the factors of the variance able to grow again, and their products normal numbers. */
 static const float LEAST_FACTOR = 1e-9F;
 
 typedef struct {
-    tile patterns;      /* sources x bases rows */
-    float share[STRIP]; /* how much each bin counts in the activations; 0 in the padding */
-    double *sums;       /* the activations' numerators, then denominators: 2 x sources x bases x frames */
+    tile patterns; /* sources x bases rows */
+    double *sums;  /* the activations' numerators, then denominators: 2 x sources x bases x frames */
     double turn;
 } strip_model;
 
@@ -45,20 +47,6 @@ int64_t cubica_demixer_bytes(const job *job, int strips, int frames, int sources
            space * MIN(job->threads, strips);
 }
 
-/* Bins that hold next to nothing, such as those above the voices at a high sample rate, must not outvote
- * the rest. */
-static void share_out(const spectra *all, strip_model *strips) {
-    double mean = 0, total = 0;
-    for (int bin = 0; bin < all->bins; bin++)
-        mean += all->strips[bin / STRIP].power[bin % STRIP] / all->bins;
-    for (int bin = 0; bin < all->bins; bin++) {
-        double power = all->strips[bin / STRIP].power[bin % STRIP];
-        total += strips[bin / STRIP].share[bin % STRIP] = (float)pow(power / (power + 1e-3 * mean), 1);
-    }
-    for (int bin = 0; bin < all->bins; bin++)
-        strips[bin / STRIP].share[bin % STRIP] /= (float)total;
-}
-
 demixer *cubica_new_demixer(job *job, const spectra *all, int most_bases) {
     const int n = all->channels, factors = all->sources * most_bases;
     const size_t activations = (size_t)factors * all->frames;
@@ -74,7 +62,7 @@ demixer *cubica_new_demixer(job *job, const spectra *all, int most_bases) {
         state->strips[i].patterns = cubica_new_tile(job, all->narrow, factors, STRIP);
         state->strips[i].sums = cubica_allocate(job, 2 * activations, sizeof(double));
     }
-    share_out(all, state->strips);
+
     int threads = cubica_threads_for(job, all->strip_count, state->work);
     state->spaces = NEW(job, workspace, threads);
     for (int thread = 0; thread < threads; thread++)
@@ -136,7 +124,7 @@ static void learn_variance(const demixer *state, int64_t index, int source, cons
            *below = above + all->sources * factor_count(state);
     memset(above, 0, factor_count(state) * sizeof *above);
     memset(below, 0, factor_count(state) * sizeof *below);
-    narrow->multiply(patterns, (tile){(void *)own->share, 0}, space->rises, bases, bins);
+    narrow->multiply(patterns, (tile){(void *)band->share, 0}, space->rises, bases, bins);
     narrow->gram(space->rises, bases, ratios, frames, bins, above, frames);
     narrow->gram(space->rises, bases, weights, frames, bins, below, frames);
     if (state->model != LOW_RANK)
@@ -203,7 +191,7 @@ static void step_strip(void *context, int64_t index, int thread) {
     for (int source = 0; source < all->sources; source++)
         learn_variance(state, index, source, space);
     rescale(state, index);
-    state->strips[index].turn = measure_turn(all, space->before, band->unmixing, state->strips[index].share);
+    state->strips[index].turn = measure_turn(all, space->before, band->unmixing, band->share);
 }
 
 /* Gives an activation a mean of 1, and copies it to `by_frame`. */
@@ -265,6 +253,7 @@ void cubica_start_model(job *job, demixer *state, source_model model, int bases)
     const spectra *all = state->all;
     state->model = model;
     state->bases = bases;
+
     uint64_t seed = 0;
     for (int factor = 0; factor < all->sources * bases; factor++) {
         for (int frame = 0; frame < all->frames; frame++)
@@ -276,7 +265,7 @@ void cubica_start_model(job *job, demixer *state, source_model model, int bases)
                 bases > 1 ? 2 * scatter(&seed) : 1;
     }
     state->learning_only = true;
-    for (int step = 0; step < (model == LOW_RANK ? 5 : 1); step++)
+    for (int step = 0; step < (model == LOW_RANK ? LEARNING_STEPS : 1); step++)
         cubica_demix_step(job, state);
     state->learning_only = false;
 }

@@ -12,25 +12,34 @@
 #include "room/stft.h"
 
 #include <math.h>
+#include <string.h>
 
-enum { MOST_FRAMES = 48, FEWEST_FRAMES = 12, SHORTEST_PROBE = 256, LONGEST_PROBE = 4096 };
+enum {
+    MOST_FRAMES = 32,
+    FEWEST_FRAMES = 12,
+    FEWEST_PAIRS = 5,
+    SHORTEST_PROBE = 256,
+    LONGEST_PROBE = 8192,
+    MOST_BINS = 1024
+};
 
 /* Below this many hertz a recording is not sound, and nerves' and muscles' own delays would pass for a
  * room's. */
 static const double LEAST_SOUND_RATE = 4000;
-static const double PROBE_SECONDS = 0.032, USUAL_RATE = 22050;
+static const double PROBE_SECONDS = 0.128, USUAL_RATE = 16000;
 
 /* Bins under this share of their frame's strongest hold the window's leakage, which is alike in all frames.
  */
-#define LEAKAGE ((float)1e-5)
-/* A phase difference under about this many radians counts for little. */
-#define SLIGHT ((float)0.05)
-#define BEYOND_CHANCE 4.5
-#define CLEAR_SHARE 0.05
+static const float LEAKAGE = 1e-5F;
+static const double SLIGHT = 0.03;      /* soft signs below this count for little */
+static const double BEYOND_CHANCE = 4;  /* deviations, were bins independent; the window makes it under 3 */
+static const double REPEATING = 0.4;    /* the correlation of ripples at which frames count as repeats */
+static const double CLEAR_SHARE = 0.04; /* of the pairs of frames; rooms give 0.2 or more */
 
 typedef struct {
     const kernels *narrow;
     int length, bins, frames, channels;
+    bool wary;          /* the signals may not be sound */
     tile re, im, power; /* rows channel * frames + frame */
 } probe;
 
@@ -51,12 +60,12 @@ static int64_t frame_start(span_list used, const probe *p, int64_t slots, int fr
     return span->start + slot * p->length;
 }
 
-/* Differencing removes offsets and drifts, and flattens most spectra. Each channel gets a largest step of 1
- * over all frames, since single precision could not hold every scale. */
+/* Differencing removes offsets and drifts, and flattens most spectra. Each frame of each channel gets a range
+ * of 1, which keeps its phases and fits single precision. */
 static tile windowed_frames(job *job, const cubica_signals *x, span_list used, const probe *p) {
     const kernels *wide = cubica_kernels(DOUBLE);
     tile out = cubica_new_tile(job, p->narrow, (int64_t)p->channels * p->frames, p->length);
-    double *window = NEW(job, double, p->length), *gains = NEW(job, double, p->channels);
+    double *window = NEW(job, double, p->length);
     for (int t = 0; t < p->length; t++)
         window[t] = square(sin(M_PI * t / p->length));
     int64_t slots = count_slots(used, p->length);
@@ -67,10 +76,10 @@ static tile windowed_frames(job *job, const cubica_signals *x, span_list used, c
         for (int c = 0; c < p->channels; c++) {
             const double *in = doubles(samples, c);
             extremes range = wide->extremes(in, p->length);
-            gains[c] = range.greatest - range.least > 1e-300 ? 1 / (range.greatest - range.least) : 0;
+            double gain = range.greatest - range.least > 1e-300 ? 1 / (range.greatest - range.least) : 0;
             float *row = floats(out, c * p->frames + frame);
             for (int t = 1; t < p->length; t++)
-                row[t] = (float)((in[t] - in[t - 1]) * gains[c] * window[t]);
+                row[t] = (float)((in[t] - in[t - 1]) * gain * window[t]);
         }
         cubica_release(job, mark);
     }
@@ -80,8 +89,8 @@ static tile windowed_frames(job *job, const cubica_signals *x, span_list used, c
 static void take_spectra(job *job, tile frames, probe *p) {
     const int rows = p->channels * p->frames;
     fourier_tables tables = cubica_fourier_tables(job, p->length);
-    p->re = cubica_new_tile(job, p->narrow, rows, p->bins + 1);
-    p->im = cubica_new_tile(job, p->narrow, rows, p->bins + 1);
+    p->re = cubica_new_tile(job, p->narrow, rows, p->length / 2 + 1);
+    p->im = cubica_new_tile(job, p->narrow, rows, p->length / 2 + 1);
     p->power = frames;
     p->narrow->fourier(&tables, frames, rows, p->re, p->im,
                        cubica_allocate(job, fourier_scratch_bytes(p->length), 1));
@@ -96,10 +105,41 @@ static void take_spectra(job *job, tile frames, probe *p) {
     }
 }
 
-/* The share of pairs of frames in which two channels' phase differences agree. `signs` and `squares` are
- * scratch. */
-static double agreement(const probe *p, int a, int b, tile signs, tile squares) {
-    const float slight = SLIGHT;
+/* For frames i and j < i, at i * frames + j. */
+typedef struct {
+    double of[MOST_FRAMES * MOST_FRAMES];
+} pair_sums;
+
+static pair_sums products_of(const probe *p, tile rows, int bins) {
+    pair_sums sums = {0};
+    p->narrow->gram_lower(rows, p->frames, bins, sums.of);
+    return sums;
+}
+
+/* Periodic signals that share harmonics keep their phases against each other without any room. Their frames
+ * also repeat the fine ripple of their spectra, and these products measure that. */
+static pair_sums compare_ripples(const probe *p, int channel, tile ripples) {
+    for (int frame = 0; frame < p->frames; frame++) {
+        const float *power = floats(p->power, channel * p->frames + frame);
+        float *ripple = floats(ripples, frame);
+        for (int bin = 0; bin < p->bins - 2; bin++)
+            ripple[bin] = (power[bin] - power[bin + 2]) / (power[bin] + power[bin + 2]);
+        ripple[p->bins - 2] = ripple[p->bins - 1] = 0;
+    }
+    return products_of(p, ripples, p->bins);
+}
+
+/* Recordings of the body have true delays too: a heart's own at low frequencies, and a fraction of a sample
+ * between an amplifier's channels. This leaves only what changes faster over the upper frequencies. */
+static void drop_slow_phases(float *sign, int bins) {
+    const int lowest = bins / 4, reach = bins / 16;
+    for (int bin = 0; bin < bins - reach; bin++)
+        sign[bin] = bin < lowest ? 0 : sign[bin] - sign[bin + reach];
+    memset(sign + bins - reach, 0, reach * sizeof *sign);
+}
+
+/* Half the sine of the phase difference in bins where both channels are equally loud, and less elsewhere. */
+static void soft_signs(const probe *p, int a, int b, tile signs) {
     for (int frame = 0; frame < p->frames; frame++) {
         int i = a * p->frames + frame, j = b * p->frames + frame;
         for (int bin = 0; bin < p->bins; bin++) {
@@ -107,38 +147,61 @@ static double agreement(const probe *p, int a, int b, tile signs, tile squares) 
                 floats(p->im, i)[bin] * floats(p->re, j)[bin] - floats(p->re, i)[bin] * floats(p->im, j)[bin];
             floats(signs, frame)[bin] = cross / (floats(p->power, i)[bin] + floats(p->power, j)[bin]);
         }
+        if (p->wary)
+            drop_slow_phases(floats(signs, frame), p->bins);
     }
-    p->narrow->multiply(signs, signs, squares, p->frames, p->bins);
-    double sums[MOST_FRAMES * MOST_FRAMES] = {0}, variances[MOST_FRAMES * MOST_FRAMES] = {0};
-    p->narrow->gram_lower(signs, p->frames, p->bins, sums);
-    p->narrow->gram_lower(squares, p->frames, p->bins, variances);
-    double floor = p->bins * square(square(slight)), z = BEYOND_CHANCE;
+}
+
+/* The share of pairs of frames that are no repeats, and whose signs agree over the first `bins`. */
+static double agreement(const probe *p, tile signs, tile squares, int bins, const pair_sums *ripples) {
+    pair_sums sums = products_of(p, signs, bins), variances = products_of(p, squares, bins);
+    const int n = p->frames;
+    double floor = bins * square(square(SLIGHT));
     int agreeing = 0, pairs = 0;
-    for (int i = 0; i < p->frames; i++)
+    for (int i = 0; i < n; i++)
         for (int j = 0; j < i; j++, pairs++) {
-            double sum = sums[i * p->frames + j];
-            agreeing += sum > 0 && square(sum) > square(z) * (variances[i * p->frames + j] + floor);
+            int pair = i * n + j;
+            bool repeat =
+                ripples->of[pair] > REPEATING * sqrt(ripples->of[i * n + i] * ripples->of[j * n + j]);
+            agreeing += !repeat && sums.of[pair] > BEYOND_CHANCE * sqrt(variances.of[pair] + floor);
         }
-    return (double)agreeing / pairs;
+    return agreeing < FEWEST_PAIRS ? 0 : (double)agreeing / pairs;
+}
+
+static bool any_channels_agree(job *job, const probe *p) {
+    tile signs = cubica_new_tile(job, p->narrow, p->frames, p->bins),
+         squares = cubica_new_tile(job, p->narrow, p->frames, p->bins);
+    for (int a = 1; a < p->channels; a++) {
+        pair_sums ripples = compare_ripples(p, a, signs);
+        for (int b = 0; b < a; b++) {
+            soft_signs(p, a, b, signs);
+            p->narrow->multiply(signs, signs, squares, p->frames, p->bins);
+            if (agreement(p, signs, squares, p->bins, &ripples) >= CLEAR_SHARE)
+                return true;
+            /* Hiss can drown all but the lowest frequencies of sound. */
+            if (!p->wary && agreement(p, signs, squares, p->bins / 4, &ripples) >= CLEAR_SHARE)
+                return true;
+        }
+    }
+    return false;
 }
 
 static bool probe_channels(job *job, const cubica_signals *x) {
     span_list used = cubica_room_spans(job, x);
     double samples = PROBE_SECONDS * (x->sample_rate > 0 ? x->sample_rate : USUAL_RATE);
     int length = cubica_fourier_length((int64_t)MIN(MAX(samples, SHORTEST_PROBE), LONGEST_PROBE));
-    while (length > SHORTEST_PROBE && count_slots(used, length) < MOST_FRAMES / 2)
+    while (length > SHORTEST_PROBE && count_slots(used, length) < FEWEST_FRAMES)
         length /= 2;
-    probe p = {cubica_kernels(SINGLE), length, length / 2, (int)MIN(count_slots(used, length), MOST_FRAMES),
-               x->channels};
+    probe p = {cubica_kernels(SINGLE),
+               length,
+               MIN(length / 2, MOST_BINS),
+               (int)MIN(count_slots(used, length), MOST_FRAMES),
+               x->channels,
+               !(x->sample_rate > 0)};
     if (p.frames < FEWEST_FRAMES)
         return false;
     take_spectra(job, windowed_frames(job, x, used, &p), &p);
-    tile signs = cubica_new_tile(job, p.narrow, (int64_t)2 * p.frames, p.bins);
-    for (int a = 1; a < p.channels; a++)
-        for (int b = 0; b < a; b++)
-            if (agreement(&p, a, b, signs, tile_from(signs, p.frames)) >= CLEAR_SHARE)
-                return true;
-    return false;
+    return any_channels_agree(job, &p);
 }
 
 bool cubica_looks_convolutive(job *job, const cubica_signals *x) {

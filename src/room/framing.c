@@ -4,12 +4,11 @@
 #include <inttypes.h>
 #include <math.h>
 
-/* About the reverberation time of a small room. */
-static const double DEFAULT_FRAME_SECONDS = 0.256;
+/* A frame must outlast most of the reverberation, which takes 0.3 to 0.5 s in living rooms and offices. */
+static const double DEFAULT_FRAME_SECONDS = 0.5;
 
 enum {
     LEAST_FRAMES = 8,   /* for each microphone; with fewer, an unmixing can silence the frames one by one */
-    AMPLE_FRAMES = 24,  /* for each microphone; the default frame shrinks to get them */
     MANY_FRAMES = 1024, /* past this many, frames overlap by a half and not three quarters */
     SHORTEST_HOP = SHORTEST_FRAME / HOPS_A_WINDOW
 };
@@ -43,13 +42,18 @@ static int requested_hop(job *job, const cubica_signals *x) {
     return (int)lround(window / HOPS_A_WINDOW);
 }
 
+/* With fewer frames than this, a shorter frame separates better. Measured with two and four microphones. */
+static int ample_frames(int microphones) {
+    return 12 + 16 * microphones;
+}
+
 /* Short clips and short segments get shorter frames, down to a sixteenth. */
 static int default_hop(const cubica_signals *x, span_list used) {
     double window = MIN(DEFAULT_FRAME_SECONDS * x->sample_rate, LONGEST_FRAME);
     int hop = MAX(SHORTEST_HOP, (int)lround(window / HOPS_A_WINDOW)), least = MAX(SHORTEST_HOP, hop / 16);
-    while (hop > least && (count_frames(used, hop, hop) < (int64_t)AMPLE_FRAMES * x->channels ||
+    while (hop > least && (count_frames(used, hop, hop) < ample_frames(x->channels) ||
                            count_samples(used, hop) < count_samples(used, 0) / 4 * 3))
-        hop = MAX(least, hop * 3 / 4);
+        hop = MAX(least, hop * 7 / 8);
     return hop;
 }
 

@@ -57,18 +57,19 @@ static void project_strip(void *context, int64_t index, int thread) {
     (void)thread;
 }
 
-/* Reorders the middle axis of blocks x sources x width. */
+/* Picks order[0] to order[kept - 1] from the middle axis of blocks x sources x width. */
 static const double *reordered(job *job, const double complex *values, size_t blocks, int sources, int width,
-                               const int *order) {
-    double complex *sorted = NEW(job, double complex, blocks *sources *width);
+                               const int *order, int kept) {
+    double complex *sorted = cubica_allocate(job, blocks * kept * width, sizeof *sorted);
     for (size_t block = 0; block < blocks; block++)
-        for (int k = 0; k < sources; k++)
-            memcpy(sorted + (block * sources + k) * width, values + (block * sources + order[k]) * width,
+        for (int k = 0; k < kept; k++)
+            memcpy(sorted + (block * kept + k) * width, values + (block * sources + order[k]) * width,
                    width * sizeof *values);
     return (const double *)sorted;
 }
 
-room_solution cubica_project_back(job *job, const spectra *all, const microphones *heard, framing framing) {
+room_solution cubica_project_back(job *job, const spectra *all, const microphones *heard, framing framing,
+                                  int components) {
     const int n = heard->channels, sources = all->sources;
     const size_t count = (size_t)all->bins * n * sources;
     projection work = {all, heard, NEW(job, double complex, count), NEW(job, double complex, count),
@@ -90,12 +91,13 @@ room_solution cubica_project_back(job *job, const spectra *all, const microphone
         order[place] = k;
         shares[place] = energies[k] / total;
     }
-    room_filters filters = {n,
-                            sources,
-                            framing.length,
-                            framing.hop,
-                            heard->mean,
-                            reordered(job, work.filters, all->bins, sources, n, order),
-                            reordered(job, work.responses, (size_t)all->bins * n, sources, 1, order)};
+    room_filters filters = {
+        n,
+        components,
+        framing.length,
+        framing.hop,
+        heard->mean,
+        reordered(job, work.filters, all->bins, sources, n, order, components),
+        reordered(job, work.responses, (size_t)all->bins * n, sources, 1, order, components)};
     return (room_solution){filters, shares, .warning = heard->warning};
 }

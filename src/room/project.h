@@ -6,7 +6,8 @@
 #include "room/spectra.h"
 
 /* Projection back: scales each output in each bin to what the first live microphone heard of it. Fills the
- * filters and the variance shares, in order of those. */
-room_solution cubica_project_back(job *job, const spectra *all, const microphones *heard, framing framing);
+ * filters and the variance shares, for the strongest `components` sources and in that order. */
+room_solution cubica_project_back(job *job, const spectra *all, const microphones *heard, framing framing,
+                                  int components);
 
 #endif

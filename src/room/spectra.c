@@ -41,12 +41,24 @@ static void analyse_batch(void *context, int64_t batch, int thread) {
     }
 }
 
+static int batches_a_stretch(const job *job, framing framing, int channels) {
+    int batches = MAX(job->threads, VALUES_A_STRETCH / (FRAME_BATCH * framing.hop * channels));
+    return MIN(batches, (int)ceil_div(framing.frames, FRAME_BATCH));
+}
+
+int64_t cubica_analysis_bytes(const job *job, framing framing, int channels) {
+    int64_t batches = batches_a_stretch(job, framing, channels), length = framing.length;
+    int64_t stretch = (batches * FRAME_BATCH * 2 + HOPS_A_WINDOW) * framing.hop * channels;
+    int64_t scratch =
+        (2 * FRAME_BATCH + 1) * length + (int64_t)(fourier_scratch_bytes(framing.length) / sizeof(double));
+    return (stretch + 5 * length + scratch * MIN(job->threads, batches)) * (int64_t)sizeof(double);
+}
+
 static void analyse_recording(job *job, const cubica_signals *x, const microphones *heard, framing framing,
                               const spectra *all) {
     job_mark start = cubica_mark(job);
     stft stft = cubica_hann_stft(job, framing.length, framing.hop);
-    int batches = MAX(job->threads, VALUES_A_STRETCH / (FRAME_BATCH * framing.hop * x->channels));
-    batches = MIN(batches, (int)ceil_div(framing.frames, FRAME_BATCH));
+    int batches = batches_a_stretch(job, framing, x->channels);
     double work = frame_work(&stft) * all->channels;
     int threads = cubica_threads_for(job, batches, work * batches * FRAME_BATCH);
     frame_run run = {all, heard, &stft, cubica_stft_scratch(job, &stft, 1, threads), framing.starts};
@@ -128,6 +140,18 @@ static void whiten_strip(void *context, int64_t index, int thread) {
     room->mix(band->whitening, n, n, band->x, band->x, all->frames, band->bins);
 }
 
+static void share_out(const spectra *all, double knee) {
+    double mean = 0, total = 0;
+    for (int bin = 0; bin < all->bins; bin++)
+        mean += all->strips[bin / STRIP].power[bin % STRIP] / all->bins;
+    for (int bin = 0; bin < all->bins; bin++) {
+        double power = all->strips[bin / STRIP].power[bin % STRIP];
+        total += all->strips[bin / STRIP].share[bin % STRIP] = (float)(power / (power + knee * mean));
+    }
+    for (int bin = 0; bin < all->bins; bin++)
+        all->strips[bin / STRIP].share[bin % STRIP] /= (float)total;
+}
+
 static tile row_of_ones(job *job) {
     float *ones = NEW(job, float, STRIP);
     for (int bin = 0; bin < STRIP; bin++)
@@ -136,7 +160,7 @@ static tile row_of_ones(job *job) {
 }
 
 spectra cubica_whitened_spectra(job *job, const cubica_signals *x, const microphones *heard, framing framing,
-                                int sources) {
+                                int sources, double knee) {
     const int n = heard->live, bins = framing.length / 2 + 1, count = (int)ceil_div(bins, STRIP);
     spectra all = {cubica_kernels(SINGLE), n, sources, framing.frames, bins, count, NEW(job, strip, count),
                    row_of_ones(job)};
@@ -155,6 +179,8 @@ spectra cubica_whitened_spectra(job *job, const cubica_signals *x, const microph
         task.covariances[thread] = cubica_new_tile(job, all.narrow, (int64_t)2 * n * n * n, STRIP);
     cubica_parallel(job, count, work, whiten_strip, &task);
     cubica_release(job, mark);
+
+    share_out(&all, knee);
     return all;
 }
 

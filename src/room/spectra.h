@@ -23,6 +23,7 @@ typedef struct {
     tile whitening;     /* from live microphones of unit variance */
     tile unmixing;      /* from whitened channels; each row has unit length */
     float power[STRIP]; /* the microphones' mean power */
+    float share[STRIP]; /* how much each bin counts in sums over all of them; 0 in the padding */
 } strip;
 
 typedef struct {
@@ -37,9 +38,14 @@ typedef struct {
 /* Frames that lie within the spans and cover them. Fails if there are too few. */
 framing cubica_choose_frames(job *job, const cubica_signals *x, span_list used);
 
-/* The unmixing starts at the principal components, strongest first. */
+/* The most that cubica_whitened_spectra holds for a while, besides its result. */
+int64_t cubica_analysis_bytes(const job *job, framing framing, int channels);
+
+/* The unmixing starts at the principal components, strongest first. Bins that hold next to nothing, such as
+ * those above the voices, must not outvote the rest: shares are in proportion to power up to `knee` times the
+ * mean power, and equal above. */
 spectra cubica_whitened_spectra(job *job, const cubica_signals *x, const microphones *heard, framing framing,
-                                int sources);
+                                int sources, double knee);
 
 /* One bin's square matrix. */
 typedef struct {
