@@ -4,7 +4,7 @@ internal_library = {'include_directories': internal_headers, 'implicit_include_d
   'gnu_symbol_visibility': 'hidden', 'pic': true}
 
 numerics_sources = []
-foreach folder : ['base', 'kernels', 'engine', 'linalg', 'room', 'quality', 'report']
+foreach folder : ['base', 'kernels', 'linalg', 'engine', 'prepare', 'solvers', 'room', 'methods', 'model', 'quality', 'report']
   subdir(folder)
 endforeach
 

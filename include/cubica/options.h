@@ -33,7 +33,7 @@ typedef int (*cubica_score_callback)(void *context, const double *y, int rows, i
 typedef struct {
     const char *method; /* default "auto" */
     int components;     /* default: the rank of the data */
-    double tolerance;   /* the largest step, in radians, that counts as converged; default by method */
+    double tolerance;   /* the step (for Infomax and Picard, the gradient) that counts as converged */
     int max_iterations;
     const char
         *precision; /* of the samples in a pass: "single" or "double"; default as the tolerance needs */

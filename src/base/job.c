@@ -34,6 +34,8 @@ cubica_status cubica_job_end(job *job, cubica_error *error) {
     if (status != CUBICA_OK && error)
         *error = job->failure;
     cubica_release(job, NULL);
+    if (job->scratch)
+        free(job->scratch->start);
     free(job);
     return status;
 }
@@ -88,6 +90,19 @@ char *cubica_format(job *job, const char *format, ...) {
     vsnprintf(text, size, format, arguments);
     va_end(arguments);
     return text;
+}
+
+void *cubica_scratch(job *job, size_t bytes) {
+    if (!job->scratch || bytes > job->scratch_bytes) {
+        if (job->scratch)
+            free(job->scratch->start);
+        job->scratch = NULL;
+        cubica_allocate(job, bytes, 1);
+        job->scratch = job->newest;
+        job->scratch_bytes = bytes;
+        job->newest = job->scratch->older;
+    }
+    return (char *)job->scratch + ALIGNMENT;
 }
 
 job_mark cubica_mark(const job *job) {

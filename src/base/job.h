@@ -22,6 +22,8 @@ typedef struct {
     int threads;
     cubica_progress progress; /* what cubica_poll reports */
     allocation *newest;
+    allocation *scratch;
+    size_t scratch_bytes;
     cubica_error failure;
     jmp_buf escape;
 } job;
@@ -46,6 +48,9 @@ void *cubica_allocate(job *job, size_t count, size_t size) __attribute__((return
 void *cubica_allocate_zeros(job *job, size_t count, size_t size) __attribute__((returns_nonnull));
 void *cubica_duplicate(job *job, const void *values, size_t count, size_t size);
 char *cubica_format(job *job, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* One region that outlives marks, for work that is repeated too often to allocate. A call voids the last. */
+void *cubica_scratch(job *job, size_t bytes);
 
 /* cubica_release frees what was allocated since the mark was taken. */
 typedef const allocation *job_mark;

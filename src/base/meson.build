@@ -1,1 +1,1 @@
-numerics_sources += files('job.c', 'memory.c', 'status.c', 'threads.c')
+numerics_sources += files('job.c', 'memory.c', 'remarks.c', 'status.c', 'threads.c')

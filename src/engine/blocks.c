@@ -9,8 +9,7 @@ enum { READ_BYTES = 2 << 20, BYTES_BETWEEN_POLLS = 64 << 20, TILES_A_TASK = 4 };
 static const double LOAD_WORK = 24;
 
 tile cubica_new_tile(job *job, const kernels *kernels, int64_t rows, int64_t count) {
-    int64_t bytes = round_up(count, ROW_PADDING) * (int64_t)kernels->size;
-    ptrdiff_t stride = (bytes / 64 | 1) * 64; /* an odd number of cache lines */
+    ptrdiff_t stride = row_stride(kernels, count);
     return (tile){cubica_allocate_zeros(job, rows, stride), stride};
 }
 
@@ -34,6 +33,12 @@ const char *cubica_channel_label(job *job, const cubica_signals *x, int channel)
     if (x->names && x->names[channel] && *x->names[channel])
         return cubica_format(job, "channel \"%s\"", x->names[channel]);
     return cubica_format(job, "channel %d", channel + x->count_from);
+}
+
+void cubica_refuse_value(job *job, const cubica_signals *x, int64_t sample, int channel, double value) {
+    cubica_fail(job, CUBICA_BAD_INPUT, "sample %" PRId64 " of %s is %s; fill it or leave it out",
+                x->origin + sample + x->count_from, cubica_channel_label(job, x, channel),
+                isnan(value) ? "NaN" : "infinite (inf)");
 }
 
 /* A stretch of x in memory: x's own, or `buffer` once it has been read into. */
@@ -81,9 +86,7 @@ static void fail_if_not_finite(job *job, const block_walk *walk, const cubica_si
         for (int channel = 0; channel < x->channels; channel++) {
             double value = ((const double *)tile_from(samples, channel).values)[t];
             if (!isfinite(value))
-                cubica_fail(job, CUBICA_BAD_INPUT, "sample %" PRId64 " of %s is %s; fill it or leave it out",
-                            x->origin + first + t + x->count_from, cubica_channel_label(job, x, channel),
-                            isnan(value) ? "NaN" : "infinite (inf)");
+                cubica_refuse_value(job, x, first + t, channel, value);
         }
 }
 

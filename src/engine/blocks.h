@@ -5,7 +5,12 @@
 #include "base/job.h"
 #include "kernels/kernels.h"
 
-/* Zeroed rows with room for padded(count) reals, spaced so that they do not compete for cache sets. */
+/* Bytes for padded(count) reals: an odd number of cache lines, so that rows do not compete for cache sets. */
+static inline ptrdiff_t row_stride(const kernels *kernels, int64_t count) {
+    return (round_up(count, ROW_PADDING) * (int64_t)kernels->size / 64 | 1) * 64;
+}
+
+/* Zeroed rows with room for padded(count) reals. */
 tile cubica_new_tile(job *job, const kernels *kernels, int64_t rows, int64_t count);
 
 /* Fail unless the view, or the buffer, makes sense. */
@@ -14,6 +19,9 @@ void cubica_check_buffer(job *job, const cubica_buffer *out);
 
 /* "channel 3", or `channel "Cz"` if the view has names. */
 const char *cubica_channel_label(job *job, const cubica_signals *x, int channel);
+
+_Noreturn void cubica_refuse_value(job *job, const cubica_signals *x, int64_t sample, int channel,
+                                   double value);
 
 /* Fails, saying where, at the first NaN or infinity. Returns if there is none. */
 void cubica_check_finite(job *job, const cubica_signals *x);

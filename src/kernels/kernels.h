@@ -43,7 +43,7 @@ typedef enum {
     SCORE_POWERS, /* 2: g = a y^2 + b y^3 */
     SCORE_SPLINE, /* SPLINE_PARAMETERS: g is piecewise linear */
     SCORE_BANDS,  /* 1: for a whole tile from `cosine`. With v a band's mean square, g = y / (v + a) and
-                   * loss = log(v + a) / 2. Its slope leaves out the dependence of v on y */
+                   * loss = log(v + a) / 2. Its slope is the mean over the band */
 } score_kind;
 
 /* Where each table starts in SCORE_SPLINE's parameters. SPLINE_TREE holds the 31 inner knots as a heap:
@@ -90,6 +90,9 @@ typedef struct {
     void (*multiply)(tile a, tile b, tile out, int rows, int count);
     /* sums[i] += the sum of row i */
     void (*row_sums)(tile a, int rows, int count, double *sums);
+    /* For each sample, the sum over rows of (a_i - centres[i])^2 and, unless `peaks` is NULL, its largest
+     * term. */
+    void (*distances)(tile a, int rows, const void *centres, int count, void *sums, void *peaks);
     /* (u, v) <- (cosine u + sine v, cosine v - sine u) */
     void (*rotate)(void *u, void *v, double cosine, double sine, int count);
     /* sums[0..3] += u^(3-k) v^k and sums[4..8] += u^(4-k) v^k */

@@ -104,6 +104,20 @@ static void row_sums(tile a, int rows, int count, double *sums) {
     }
 }
 
+static void distances(tile a, int rows, const void *centres, int count, void *sums, void *peaks) {
+    for (int t = 0; t < padded(count); t += LANES) {
+        vec sum = {0}, peak = {0};
+        for (int r = 0; r < rows; r++) {
+            vec gap = vec_load(row(a, r) + t) - ((const real *)centres)[r];
+            sum += gap * gap;
+            peak = vec_max(gap * gap, peak);
+        }
+        vec_store((real *)sums + t, sum);
+        if (peaks)
+            vec_store((real *)peaks + t, peak);
+    }
+}
+
 static void rotate(void *u_row, void *v_row, double cosine, double sine, int count) {
     real *first = u_row, *second = v_row, c = (real)cosine, s = (real)sine;
     for (int t = 0; t < padded(count); t += LANES) {

@@ -84,13 +84,14 @@ static void score_bands(real floor, const real *y, real *scores, real *slopes, s
         for (int t = band; t < TILE; t += BANDS)
             energy += vec_load(y + t) * vec_load(y + t);
         vec variance = energy / (real)BAND_WIDTH + floor, weight = 1 / variance;
+        vec slope = weight - energy * weight * weight * (real)(2.0 / (BAND_WIDTH * BAND_WIDTH));
         for (int t = band; t < TILE; t += BANDS) {
             vec_store(scores + t, vec_load(y + t) * weight);
             if (slopes)
-                vec_store(slopes + t, weight);
+                vec_store(slopes + t, slope);
         }
         sums->loss += BAND_WIDTH / 2.0 * vec_sum(vec_log(variance));
-        sums->slope += BAND_WIDTH * (double)vec_sum(weight);
+        sums->slope += BAND_WIDTH * (double)vec_sum(slope);
     }
 }
 

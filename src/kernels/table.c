@@ -18,6 +18,7 @@ const kernels KERNEL(cubica_kernels) = {
     .gram_lower = gram_lower,
     .multiply = multiply,
     .row_sums = row_sums,
+    .distances = distances,
     .rotate = rotate,
     .pair_moments = pair_moments,
     .score = score,

@@ -167,7 +167,7 @@ matrix cubica_exponential(job *job, matrix m) {
 
 /* The Newton-Schulz iteration needs only products, which are several times faster than an eigensystem. */
 matrix cubica_orthonormalised(job *job, matrix m) {
-    enum { MOST_STEPS = 100 };
+    enum { MOST_STEPS = 50 };
     matrix result = cubica_clone(job, m);
     job_mark mark = cubica_mark(job);
     for (int step = 0; step < MOST_STEPS; step++) {
@@ -187,7 +187,13 @@ matrix cubica_orthonormalised(job *job, matrix m) {
         cubica_assign(result, cubica_times(job, gram, result));
         cubica_release(job, mark);
         if (!(distance > 1e-9))
-            break;
+            return result;
+    }
+    /* A row that depends on the others has no direction to keep; this gives it one. */
+    if (m.rows == m.columns) {
+        decomposition singular = cubica_singular_values(job, m);
+        cubica_assign(result, cubica_times(job, cubica_transposed(job, singular.left), singular.vectors));
+        cubica_release(job, mark);
     }
     return result;
 }

@@ -20,6 +20,14 @@ static inline matrix matrix_rows(matrix m, int first, int count) {
     return (matrix){&AT(m, first, 0), count, m.columns};
 }
 
+/* Where a value comes when they are sorted to fall; ties keep their order. */
+static inline int falling_place(const double *values, int count, int index) {
+    int place = 0;
+    for (int i = 0; i < count; i++)
+        place += values[i] > values[index] || (values[i] == values[index] && i < index);
+    return place;
+}
+
 matrix cubica_zeros(job *job, int rows, int columns);
 matrix cubica_identity(job *job, int size);
 matrix cubica_clone(job *job, matrix m);

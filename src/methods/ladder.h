@@ -1,0 +1,27 @@
+/* Solving on ever larger subsamples, and last on all samples, so that few passes are long ones. */
+#ifndef CUBICA_LADDER_H
+#define CUBICA_LADDER_H
+
+#include "methods/method.h"
+
+typedef struct {
+    dataset *data;
+    matrix covariance; /* a subsample of white data is not quite white */
+    bool first, last;
+} rung;
+
+typedef outcome (*rung_solver)(fit *fit, const rung *rung, void *context);
+
+/* Calls the solver for each rung. If `uncorrelated`, fit->unmixing is first made to give white sources there.
+ */
+void cubica_climb_ladder(fit *fit, bool uncorrelated, rung_solver solve, void *context);
+
+/* A rough CuBICA34 solution on the first rung, with the least Gaussian sources first. Third and fourth
+ * cumulants have next to no false maxima, so this start keeps other methods out of theirs. */
+void cubica_start_on_rung(fit *fit, const rung *rung);
+void cubica_start_on_subsample(fit *fit);
+
+/* Scales each row to unit variance. */
+void cubica_unit_variance(job *job, matrix unmixing, matrix covariance);
+
+#endif

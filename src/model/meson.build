@@ -1,0 +1,1 @@
+numerics_sources += files('fit.c', 'model.c', 'transform.c', 'verdict.c')

@@ -1,0 +1,171 @@
+#include "solvers/scores.h"
+
+#include <math.h>
+
+scores cubica_new_scores(job *job, int rows, int parameters) {
+    scores scores = {cubica_zeros(job, rows, 1 + MAX(parameters, 2)), NEW(job, double, rows),
+                     NEW(job, double, rows)};
+    for (int i = 0; i < rows; i++)
+        scores.weights[i] = 1;
+    return scores;
+}
+
+void cubica_set_score(const scores *scores, int row, int kind, double first, double second) {
+    AT(scores->table, row, 0) = kind;
+    AT(scores->table, row, 1) = first;
+    AT(scores->table, row, 2) = second;
+}
+
+/* NULL values if no source is scored in this domain. */
+static matrix means_in_domain(job *job, const dataset *data, const scores *scores, pass request,
+                              domain domain) {
+    bool any = false;
+    request.domain = domain;
+    request.parameters = cubica_clone(job, scores->table);
+    for (int i = 0; i < scores->table.rows; i++) {
+        if ((AT(scores->table, i, 0) == SCORE_BANDS) == (domain == COSINE))
+            any = true;
+        else
+            AT(request.parameters, i, 0) = NO_SCORE;
+    }
+    if (!any)
+        return (matrix){0};
+    matrix sums = cubica_run_pass(job, data, &request);
+    for (int group = 0; group < sums.rows; group++)
+        cubica_scale(matrix_rows(sums, group, 1), 1 / fmax(AT(sums, group, 0), 1));
+    return sums;
+}
+
+matrix cubica_score_means(job *job, const dataset *data, const scores *scores, const pass *request) {
+    matrix in_time = means_in_domain(job, data, scores, *request, TIME);
+    matrix in_cosines = means_in_domain(job, data, scores, *request, COSINE);
+    for (int group = 0; group < in_cosines.rows; group++) {
+        score_pass_sums sums =
+            cubica_score_sums(&AT(in_cosines, group, 0), request->flags, scores->table.rows);
+        cubica_scale(sums.score_totals, 0); /* centring in time does not shift the coefficients */
+        cubica_scale(sums.totals, 0);
+        cubica_scale(sums.products, in_time.values ? 0 : 1);
+    }
+    if (in_time.values && in_cosines.values)
+        cubica_add_scaled(in_time, 1, in_cosines);
+    return in_time.values ? in_time : in_cosines;
+}
+
+typedef struct {
+    likelihood *likelihood;
+    matrix kept_means;
+    double log_determinant;
+} evaluator;
+
+static void measure(evaluator *e, matrix unmixing) {
+    likelihood *l = e->likelihood;
+    job *job = l->job;
+    const int k = unmixing.rows;
+    bool curved = l->curvature_period > 0 && l->evaluations % l->curvature_period == 0;
+    matrix means = cubica_score_means(job, l->data, &l->scores,
+                                      &(pass){PASS_SCORE, curved ? WITH_CURVATURE : 0, .unmixing = unmixing});
+    cubica_assign(e->kept_means, means); /* without curvature this is shorter, and the last one stays */
+    cubica_assign(l->source_covariance,
+                  cubica_times_transposed(job, cubica_times(job, unmixing, l->covariance), unmixing));
+    for (int i = 0; l->curvature_period == 0 && i < k; i++)
+        for (int j = 0; j < k; j++)
+            AT(l->means.curvature, i, j) = l->means.slopes.values[i] * AT(l->source_covariance, j, j);
+    e->log_determinant = l->orthogonal ? 0 : cubica_log_determinant(job, unmixing);
+    l->evaluations++;
+}
+
+static void restrict_to_rotations(probe *probe) {
+    const matrix g = probe->gradient, h = probe->curvature;
+    for (int i = 0; i < g.rows; i++)
+        for (int j = 0; j < i; j++) {
+            AT(h, i, j) = AT(h, j, i) = (AT(h, i, j) + AT(h, j, i) - AT(g, i, i) - AT(g, j, j)) / 2;
+            AT(g, i, j) = (AT(g, i, j) - AT(g, j, i)) / 2;
+            AT(g, j, i) = -AT(g, i, j);
+        }
+    for (int i = 0; i < g.rows; i++)
+        AT(g, i, i) = 0;
+}
+
+static double longest_turn(const likelihood *l, matrix gradient) {
+    double longest = 0, *gaps = NEW(l->job, double, gradient.rows);
+    for (int i = 0; i < gradient.rows; i++)
+        gaps[i] = fabs(l->means.slopes.values[i] - AT(l->means.gradient, i, i));
+    for (int i = 0; i < gradient.rows; i++) {
+        double turn = 0;
+        for (int j = 0; j < gradient.rows; j++)
+            turn += square(2 * AT(gradient, i, j) / (gaps[i] + gaps[j] + 1e-12));
+        longest = fmax(longest, turn);
+    }
+    return sqrt(longest);
+}
+
+static double largest_scaled_gradient(const probe *probe) {
+    double largest = 0;
+    for (size_t i = 0; i < entries(probe->gradient); i++)
+        largest = fmax(largest, square(probe->gradient.values[i]) / fmax(probe->curvature.values[i], 1));
+    return sqrt(largest);
+}
+
+static void assemble(const evaluator *e, probe *probe) {
+    const likelihood *l = e->likelihood;
+    const matrix covariance = l->source_covariance;
+    double magnitude = 0;
+    probe->loss = -e->log_determinant;
+    for (int i = 0; i < covariance.rows; i++) {
+        double weight = l->scores.weights[i], linear = l->scores.linear[i];
+        probe->loss += weight * l->means.losses.values[i] + linear * AT(covariance, i, i) / 2;
+        magnitude += square(fabs(weight * l->means.losses.values[i]) + 1);
+        for (int j = 0; j < covariance.rows; j++) {
+            AT(probe->gradient, i, j) = weight * AT(l->means.gradient, i, j) + linear * AT(covariance, i, j);
+            AT(probe->curvature, i, j) =
+                weight * AT(l->means.curvature, i, j) + linear * AT(covariance, j, j);
+        }
+        AT(probe->gradient, i, i) -= l->orthogonal ? 0 : 1;
+    }
+    if (l->orthogonal)
+        restrict_to_rotations(probe);
+    probe->loss_noise = (l->data->precision == SINGLE ? 2e-7 : 1e-14) * sqrt(magnitude);
+    probe->residual = l->residual == LARGEST_GRADIENT ? cubica_largest_entry(probe->gradient)
+                      : l->residual == LONGEST_TURN   ? longest_turn(l, probe->gradient)
+                                                      : largest_scaled_gradient(probe);
+}
+
+static void evaluate(void *context, matrix unmixing, probe *probe) {
+    measure(context, unmixing);
+    assemble(context, probe);
+}
+
+static bool adapt(void *context, matrix unmixing, probe *probe) {
+    evaluator *e = context;
+    int change = e->likelihood->revise(e->likelihood);
+    if (change == 2) {
+        e->likelihood->evaluations = 0; /* the curvature belongs to the old table */
+        measure(e, unmixing);
+    }
+    if (change)
+        assemble(e, probe);
+    return change;
+}
+
+static evaluator new_evaluator(likelihood *l, int k) {
+    evaluator e = {l, cubica_zeros(l->job, 1, (int)cubica_score_sums(NULL, WITH_CURVATURE, k).size)};
+    l->means = cubica_score_sums(e.kept_means.values, WITH_CURVATURE, k);
+    l->source_covariance = cubica_zeros(l->job, k, k);
+    l->evaluations = 0;
+    return e;
+}
+
+outcome cubica_maximise_likelihood(likelihood *likelihood, descent_limits limits, matrix unmixing) {
+    evaluator e = new_evaluator(likelihood, unmixing.rows);
+    objective objective = {&e, evaluate, likelihood->revise ? adapt : NULL, likelihood->orthogonal};
+    return cubica_descend(likelihood->job, &objective, limits, unmixing);
+}
+
+probe cubica_probe_likelihood(likelihood *likelihood, matrix unmixing) {
+    const int k = unmixing.rows;
+    evaluator e = new_evaluator(likelihood, k);
+    probe probe = {.gradient = cubica_zeros(likelihood->job, k, k),
+                   .curvature = cubica_zeros(likelihood->job, k, k)};
+    evaluate(&e, unmixing, &probe);
+    return probe;
+}
