@@ -31,7 +31,7 @@ static void check_spans(job *job, const char *what, const cubica_span *spans, in
                         what, spans[i].start, spans[i].stop, samples);
 }
 
-selection cubica_select(job *job, int64_t samples) {
+selection cubica_select_samples(job *job, int64_t samples) {
     const cubica_options *options = job->options;
     check_spans(job, "segment", options->segments, options->segment_count, samples);
     check_spans(job, "excluded span", options->exclude, options->exclude_count, samples);

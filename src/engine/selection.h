@@ -17,7 +17,7 @@ typedef struct {
 } selection;
 
 /* The options' segments, less their excluded spans, decimated. Fails if they do not fit the samples. */
-selection cubica_select(job *job, int64_t samples);
+selection cubica_select_samples(job *job, int64_t samples);
 
 /* Without these spans of samples, which may be in any order. */
 selection cubica_select_except(job *job, const selection *from, const cubica_span *spans, int64_t count);

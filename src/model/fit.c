@@ -13,8 +13,8 @@ static precision precision_for(const cubica_options *options) {
 static void separate(fit *fit, const cubica_signals *x) {
     job *job = fit->job;
     cubica_begin_stage(job, "whitening");
-    fit->input =
-        cubica_prepare(job, x, cubica_select(job, x->samples), precision_for(fit->options), fit->remarks);
+    fit->input = cubica_prepare(job, x, cubica_select_samples(job, x->samples), precision_for(fit->options),
+                                fit->remarks);
     const int k = dataset_rows(&fit->input.white);
     fit->unmixing = follows_textbook(fit) ? cubica_clone(job, fit->input.start) : cubica_identity(job, k);
     cubica_begin_stage(job, fit->method->info.name);
@@ -120,7 +120,7 @@ static void fit_convolutive(fit *fit, const cubica_signals *x, field_list *field
     room_solution solution = fit->method->separate_room(job, x);
     const room_filters *found = &solution.filters;
     const int64_t bins = found->frame_length / 2 + 1, n = found->channels, k = found->components;
-    cubica_add_integer(job, fields, "samples", cubica_select(job, x->samples).samples);
+    cubica_add_integer(job, fields, "samples", cubica_select_samples(job, x->samples).samples);
     cubica_add_integer(job, fields, "frame_length", found->frame_length);
     cubica_add_integer(job, fields, "hop", found->hop);
     cubica_add_field(fields, "mean", found->mean, &n);

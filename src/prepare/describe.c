@@ -7,7 +7,7 @@
 
 static survey survey_view(job *job, const cubica_signals *x) {
     cubica_check_view(job, x);
-    return cubica_survey(job, x, cubica_select(job, x->samples));
+    return cubica_survey_channels(job, x, cubica_select_samples(job, x->samples));
 }
 
 static void find_rank(job *job, const cubica_signals *x, int *rank) {

@@ -101,7 +101,7 @@ static void even_out_scales(job *job, const survey *survey, double *scale, doubl
     }
 }
 
-survey cubica_survey(job *job, const cubica_signals *x, selection selected) {
+survey cubica_survey_channels(job *job, const cubica_signals *x, selection selected) {
     check_counts(job, x, selected.samples);
     bool centred = job->options->centre != CUBICA_NO;
     double *scale = NEW(job, double, x->channels);

@@ -13,7 +13,7 @@ typedef struct {
 } survey;
 
 /* Fails on too few samples, and on NaN or infinity among those selected. */
-survey cubica_survey(job *job, const cubica_signals *x, selection selected);
+survey cubica_survey_channels(job *job, const cubica_signals *x, selection selected);
 
 /* The covariance of `transform` z about zero; NULL values stand for the identity. One pass. */
 matrix cubica_second_moments(job *job, const dataset *data, matrix transform);

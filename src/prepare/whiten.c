@@ -94,7 +94,7 @@ prepared cubica_prepare(job *job, const cubica_signals *x, selection selected, p
     if (options->components > x->channels)
         cubica_fail(job, CUBICA_BAD_OPTION, "%d components are more than the %d channels can give",
                     options->components, x->channels);
-    prepared result = {cubica_survey(job, x, selected)};
+    prepared result = {cubica_survey_channels(job, x, selected)};
     const survey *survey = &result.survey;
     cubica_warn_of_clipping(job, survey, remarks);
     bool whitens = options->whiten != CUBICA_NO;
