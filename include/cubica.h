@@ -8,6 +8,7 @@
 #include "cubica/model.h"
 #include "cubica/options.h"
 #include "cubica/quality.h"
+#include "cubica/report.h"
 #include "cubica/signals.h"
 #include "cubica/status.h"
 

@@ -1,2 +1,2 @@
 numerics_sources += files('blind.c', 'bss_eval.c', 'dependence.c', 'gain.c', 'matching.c', 'references.c',
-  'rows.c', 'survey.c', 'toeplitz.c')
+  'rows.c', 'spectra.c', 'survey.c', 'toeplitz.c', 'artifacts/scalp.c')

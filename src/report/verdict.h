@@ -1,0 +1,22 @@
+/* What the report opens with: a verdict in plain words, then warnings and notes. */
+#ifndef CUBICA_VERDICT_H
+#define CUBICA_VERDICT_H
+
+#include "report/findings.h"
+#include "report/page.h"
+
+/* In dB: interference under a thirtieth of a component's power, and under a fifth. */
+enum { WELL_SEPARATED = 15, PARTLY_SEPARATED = 7 };
+
+void cubica_put_verdict(page *page, const findings *f);
+
+static inline const char *plural(int64_t count) {
+    return count == 1 ? "" : "s";
+}
+
+/* Entry `component` of a list that may be absent, or NULL if it is or the entry is empty. */
+static inline const char *text_at(const char *const *texts, int component) {
+    return texts && texts[component] && *texts[component] ? texts[component] : NULL;
+}
+
+#endif
