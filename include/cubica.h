@@ -5,6 +5,7 @@
 #ifndef CUBICA_H
 #define CUBICA_H
 
+#include "cubica/artifacts.h"
 #include "cubica/model.h"
 #include "cubica/options.h"
 #include "cubica/quality.h"

@@ -7,14 +7,6 @@ enum { STRETCH_VALUES = 1 << 19, SHORTEST_STRETCH = 8 * TILE, LONGEST_STRETCH = 
 /* A task's plain loop over a sample takes about as long as this many vectorised multiply-adds. */
 static const double ROW_TASK_WORK = 50;
 
-row_source cubica_weighted_rows(job *job, const cubica_signals *x, matrix weights, const double *mean) {
-    double *offsets = mean ? NEW(job, double, weights.rows) : NULL;
-    for (int i = 0; mean && i < weights.rows; i++)
-        for (int j = 0; j < weights.columns; j++)
-            offsets[i] -= AT(weights, i, j) * mean[j];
-    return (row_source){x, weights, offsets};
-}
-
 typedef struct {
     const kernels *wide;
     const row_source *source;

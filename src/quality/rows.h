@@ -16,9 +16,6 @@ static inline row_source channels_of(const cubica_signals *x) {
     return (row_source){x};
 }
 
-/* weights (x - mean); `mean` may be NULL. */
-row_source cubica_weighted_rows(job *job, const cubica_signals *x, matrix weights, const double *mean);
-
 static inline int row_count(const row_source *source) {
     return source->weights.values ? source->weights.rows : source->x->channels;
 }

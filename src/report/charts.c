@@ -25,7 +25,8 @@ int *cubica_strongest(job *job, const double *values, int total, int count) {
 }
 
 void cubica_open_chart(page *page, const char *description, int width) {
-    cubica_put(page, "<svg class=chart role=img aria-label='%s' viewBox='0 0 %d %d' preserveAspectRatio=none>",
+    cubica_put(page,
+               "<svg class=chart role=img aria-label='%s' viewBox='0 0 %d %d' preserveAspectRatio=none>",
                description, width, CHART_HEIGHT);
 }
 
@@ -34,7 +35,8 @@ static void open_figure(page *page, const char *style, const char *title, const 
 }
 
 static int depth_of(double value, interval range) {
-    double height = range.greatest > range.least ? (value - range.least) / (range.greatest - range.least) : 0.5;
+    double height =
+        range.greatest > range.least ? (value - range.least) / (range.greatest - range.least) : 0.5;
     return (int)lround((1 - fmin(fmax(height, 0), 1)) * CHART_HEIGHT);
 }
 
@@ -210,6 +212,7 @@ void cubica_put_clip(page *page, const findings *f, const clips *from, int row) 
     cubica_put(page, "'>");
     cubica_put_time_axis(page, &f->x, f->heard);
     cubica_put(page, "<audio controls preload=metadata src='");
-    cubica_put_sound(page, row_of(from->samples, row), (int)(f->heard.stop - f->heard.start), f->x.sample_rate);
+    cubica_put_sound(page, row_of(from->samples, row), (int)(f->heard.stop - f->heard.start),
+                     f->x.sample_rate);
     cubica_put(page, "'></audio></figure>");
 }

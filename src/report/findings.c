@@ -1,5 +1,6 @@
 #include "report/findings.h"
 
+#include "quality/components.h"
 #include "quality/matching.h"
 #include "quality/spectra.h"
 
@@ -8,23 +9,13 @@ enum { MOST_SHOWN = 256, MOST_MIXTURES_HEARD = 8, MOST_SOURCES_HEARD = 16, MOST_
 static const double LOWEST_SOUND_RATE = 8000, LOWEST_PLAYABLE_RATE = 3000, HIGHEST_PLAYABLE_RATE = 384000;
 static const double LONGEST_CLIP_SECONDS = 15, ALL_CLIPS_SAMPLES = 2e6;
 
-static const void *values_of(const cubica_model *model, const char *name) {
-    const cubica_field *field = cubica_model_field(model, name);
-    return field ? field->values : NULL;
-}
-
-static void check_inputs(job *job, const cubica_model *model, const cubica_signals *x,
-                         const cubica_report_options *contents) {
-    if (!model)
-        cubica_fail(job, CUBICA_BAD_INPUT, "a report needs a model");
-    cubica_check_view(job, x);
-    if (x->channels != cubica_model_channels(model))
-        cubica_fail(job, CUBICA_BAD_INPUT, "the model has %d channels but the signals have %d",
-                    cubica_model_channels(model), x->channels);
+static void check_contents(job *job, const cubica_model *model, const cubica_signals *x,
+                           const cubica_report_options *contents) {
     if (contents->original) {
         cubica_check_view(job, contents->original);
         if (contents->original->channels != x->channels || contents->original->samples != x->samples)
-            cubica_fail(job, CUBICA_BAD_INPUT, "the original recording and its filtered copy differ in shape");
+            cubica_fail(job, CUBICA_BAD_INPUT,
+                        "the original recording and its filtered copy differ in shape");
     }
     if ((contents->removed_count > 0 && !contents->removed) || (contents->note_count > 0 && !contents->notes))
         cubica_fail(job, CUBICA_BAD_OPTION, "the report's options count a list that is NULL");
@@ -98,8 +89,9 @@ cubica_span cubica_liveliest_span(const findings *f, const bool *chosen, int64_t
         for (int i = 0; i < f->shown; i++) {
             const row_survey *survey = &f->surveys[i];
             if ((!chosen || chosen[i]) && survey->statistics.kind != CUBICA_FLAT)
-                so_far[column + 1] += sqrt((survey->envelope[column].greatest - survey->envelope[column].least) /
-                                           survey->statistics.deviation);
+                so_far[column + 1] +=
+                    sqrt((survey->envelope[column].greatest - survey->envelope[column].least) /
+                         survey->statistics.deviation);
         }
     }
     for (int column = 1; column + width <= columns; column++)
@@ -136,8 +128,8 @@ static clips cut_clips(job *job, const findings *f, const row_source *source, in
     int64_t count = f->heard.stop - f->heard.start;
     clips cut = {rows, new_rows(job, rows, count)};
     cubica_read_rows(job, &leading, f->heard.start, count, cut.samples);
-    cut.spectrograms = cubica_power_spectra(job, &leading, f->heard,
-                                            cubica_frame_length(0.02 * f->x.sample_rate), SPECTROGRAM_COLUMNS);
+    cut.spectrograms = cubica_power_spectra(
+        job, &leading, f->heard, cubica_frame_length(0.02 * f->x.sample_rate), SPECTROGRAM_COLUMNS);
     return cut;
 }
 
@@ -167,29 +159,24 @@ static void examine(job *job, findings *f, const row_source *components) {
 findings cubica_gather_findings(job *job, const cubica_model *model, const cubica_signals *x,
                                 const cubica_report_options *contents) {
     findings f = {model, contents ? *contents : (cubica_report_options){0}};
-    check_inputs(job, model, x, &f.contents);
-    f.x = *x;
-    f.x.names = x->names ? x->names : values_of(model, "names");
-    const double *rate = values_of(model, "sample_rate");
-    if (!(x->sample_rate > 0 && isfinite(x->sample_rate)))
-        f.x.sample_rate = rate ? *rate : 0;
+    f.x = cubica_signals_for_model(job, model, x);
+    check_contents(job, model, x, &f.contents);
     f.components = cubica_model_components(model);
     f.shown = MIN(f.components, MOST_SHOWN);
     f.patterns = mixing_patterns(job, model);
-    f.predicted_sir = values_of(model, "predicted_sir");
-    f.stability = values_of(model, "stability");
-    f.arbitrary = values_of(model, "arbitrary");
+    f.predicted_sir = cubica_model_values(model, "predicted_sir");
+    f.stability = cubica_model_values(model, "stability");
+    f.arbitrary = cubica_model_values(model, "arbitrary");
     f.head = cubica_find_scalp(job, f.x.names, x->channels);
     f.removed = NEW(job, bool, f.components);
     for (int i = 0; i < f.contents.removed_count; i++)
         f.removed[f.contents.removed[i]] = true;
 
-    matrix unmixing = {(double *)cubica_model_unmixing(model), f.components, x->channels};
+    bool convolutive = !cubica_model_unmixing(model);
     cubica_signals sources = {0};
-    if (!unmixing.values || f.contents.references)
+    if (convolutive || f.contents.references)
         sources = resident_sources(job, &f);
-    row_source all = unmixing.values ? cubica_weighted_rows(job, &f.x, unmixing, cubica_model_mean(model))
-                                     : channels_of(&sources);
+    row_source all = convolutive ? channels_of(&sources) : cubica_component_rows(job, model, &f.x);
     row_source shown = leading_rows(job, &all, f.shown);
     examine(job, &f, &shown);
     if (f.contents.references)

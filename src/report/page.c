@@ -113,9 +113,10 @@ void cubica_put_image(page *page, const double *levels, int width, int height, c
 
 void cubica_put_sound(page *page, const double *samples, int count, double sample_rate) {
     uint32_t rate = (uint32_t)lround(sample_rate), size = WAV_HEADER + 2 * count;
-    const uint32_t header[][2] = {
-        {tag("RIFF"), 4}, {size - 8, 4}, {tag("WAVE"), 4}, {tag("fmt "), 4}, {16, 4},          {1, 2}, {1, 2},
-        {rate, 4},        {2 * rate, 4}, {2, 2},           {16, 2},          {tag("data"), 4}, {2 * count, 4}};
+    const uint32_t header[][2] = {{tag("RIFF"), 4}, {size - 8, 4}, {tag("WAVE"), 4}, {tag("fmt "), 4},
+                                  {16, 4},          {1, 2},        {1, 2},           {rate, 4},
+                                  {2 * rate, 4},    {2, 2},        {16, 2},          {tag("data"), 4},
+                                  {2 * count, 4}};
     uint8_t *file = NEW(page->job, uint8_t, size + 2), *out = write_header(file, header, LENGTH(header));
     double mean = 0, peak = 0;
     for (int t = 0; t < count; t++)

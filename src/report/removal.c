@@ -67,9 +67,10 @@ static interval centre_envelopes(const row_survey *surveys, int rows, int column
 
 void cubica_put_removal(page *page, const findings *f) {
     double wanted = f->x.sample_rate > 0 ? SECONDS * f->x.sample_rate : SAMPLES_WITHOUT_A_RATE;
-    cubica_span span = cubica_liveliest_span(f, f->removed, (int64_t)fmin(fmax(wanted, COLUMNS), MOST_SAMPLES));
-    cubica_signals x = cubica_slice(f->contents.original ? f->contents.original : &f->x, span.start,
-                                    span.stop - span.start);
+    cubica_span span =
+        cubica_liveliest_span(f, f->removed, (int64_t)fmin(fmax(wanted, COLUMNS), MOST_SAMPLES));
+    cubica_signals x =
+        cubica_slice(f->contents.original ? f->contents.original : &f->x, span.start, span.stop - span.start);
     int count = MIN(MOST_CHANNELS, x.channels), columns = (int)MIN(COLUMNS, x.samples);
     const int *channels = telling_channels(page->job, f, count);
     row_source source = before_and_after(page->job, f, &x, channels, count);
@@ -77,11 +78,12 @@ void cubica_put_removal(page *page, const findings *f) {
         cubica_survey(page->job, &source, (survey_plan){.envelope_columns = columns, .draws = COLUMNS});
     interval range = centre_envelopes(surveys, 2 * count, columns);
 
-    cubica_put(page,
-               "<section id=removal><h2>Before and after</h2><p class=lead>The channels that change most, and "
-               "last the one that changes least: <b class=before>before</b> and <b class=after>after</b>. Each "
-               "strip is %.3g of the recording's units high.</p><div class='card strips'>",
-               range.greatest - range.least);
+    cubica_put(
+        page,
+        "<section id=removal><h2>Before and after</h2><p class=lead>The channels that change most, and "
+        "last the one that changes least: <b class=before>before</b> and <b class=after>after</b>. Each "
+        "strip is %.3g of the recording's units high.</p><div class='card strips'>",
+        range.greatest - range.least);
     for (int row = 0; row < count; row++) {
         cubica_put(page, "<bdi>%s</bdi>", cubica_channel_text(page, &f->x, channels[row]));
         cubica_open_chart(page, "A channel before and after", columns - 1);

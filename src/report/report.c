@@ -41,7 +41,8 @@ static void put_heading(page *page, const findings *f) {
                title, STYLE, title, cubica_escaped(page, cubica_model_method(f->model)));
     const cubica_field *chosen = cubica_model_field(f->model, "chosen");
     if (chosen)
-        cubica_put(page, " <span>chose %s</span>", cubica_escaped(page, *(const char *const *)chosen->values));
+        cubica_put(page, " <span>chose %s</span>",
+                   cubica_escaped(page, *(const char *const *)chosen->values));
     int steps = cubica_model_iterations(f->model);
     cubica_put(page, "</div><div><dt>Fit<dd>%s <span>%d step%s</span></div>",
                cubica_model_converged(f->model) ? "converged" : "not converged", steps, plural(steps));
@@ -55,9 +56,10 @@ static void put_scores(page *page, const findings *f) {
     const reference_scores *s = &f->scores;
     const char *const names[] = {"SI-SDR", "SDR", "SIR", "SAR"};
     const double *const columns[] = {s->si_sdr, s->sdr, s->sir, s->sar};
-    cubica_put(page, "<section id=scores><h2>Against the true sources</h2><p class=lead>Signal to distortion, "
-                     "interference and artifacts, in dB. Higher is better.</p><div class='card scroll'><table>"
-                     "<tr><th>Source<th>Component");
+    cubica_put(page,
+               "<section id=scores><h2>Against the true sources</h2><p class=lead>Signal to distortion, "
+               "interference and artifacts, in dB. Higher is better.</p><div class='card scroll'><table>"
+               "<tr><th>Source<th>Component");
     for (int column = 0; column < LENGTH(columns); column++)
         if (columns[column])
             cubica_put(page, "<th>%s", names[column]);
@@ -81,7 +83,8 @@ static void put_mixtures(page *page, const findings *f) {
         cubica_put(page, "These are the first %d channels. ", f->mixtures.rows);
     cubica_put(page, "Each player is scaled to its own peak.</p><div class=gallery>");
     for (int i = 0; i < f->mixtures.rows; i++) {
-        cubica_put(page, "<div class=card><h3>Channel <bdi>%s</bdi></h3>", cubica_channel_text(page, &f->x, i));
+        cubica_put(page, "<div class=card><h3>Channel <bdi>%s</bdi></h3>",
+                   cubica_channel_text(page, &f->x, i));
         cubica_put_clip(page, f, &f->mixtures, i);
         cubica_put(page, "</div>");
     }
@@ -89,8 +92,9 @@ static void put_mixtures(page *page, const findings *f) {
 }
 
 static void put_heads(page *page, const findings *f) {
-    cubica_put(page, "<section id=scalp><h2>Scalp maps</h2><p class=lead>Seen from above, nose up. Red and blue "
-                     "are opposite signs.</p><div class='card heads'>");
+    cubica_put(page,
+               "<section id=scalp><h2>Scalp maps</h2><p class=lead>Seen from above, nose up. Red and blue "
+               "are opposite signs.</p><div class='card heads'>");
     for (int i = 0; i < f->shown; i++) {
         const char *label = text_at(f->contents.labels, i);
         cubica_put(page, "<figure%s>", f->removed[i] ? " class=poor" : label ? " class=fair" : "");
@@ -106,8 +110,8 @@ static void put_numbers(page *page, const findings *f, int component) {
     double share = 100 * cubica_model_variance_shares(f->model)[component];
     cubica_put(page, "<dl><div><dt>Variance<dd>%.*f%%</div>", share < 1 ? 2 : 1, share);
     cubica_put(page, "<div><dt>Skewness<dd>%.2f</div>", s->skewness);
-    cubica_put(page, "<div><dt>Kurtosis<dd>%.2f <span>± %.2f, %s</span></div>", s->kurtosis, s->kurtosis_error,
-               cubica_class_name(s->kind));
+    cubica_put(page, "<div><dt>Kurtosis<dd>%.2f <span>± %.2f, %s</span></div>", s->kurtosis,
+               s->kurtosis_error, cubica_class_name(s->kind));
     if (f->predicted_sir)
         cubica_put(page, "<div><dt>Predicted SIR<dd class=%s>%.0f dB</div>",
                    tone_of(f->predicted_sir[component], WELL_SEPARATED, PARTLY_SEPARATED),
@@ -146,8 +150,10 @@ static void put_component(page *page, const findings *f, int i) {
 }
 
 static void put_components(page *page, const findings *f) {
-    cubica_put(page, "<section id=components><h2>Components</h2><p class=lead>%s order of the variance they explain.",
-               f->contents.removed_count > 0 ? "The removed ones first, then in" : "In");
+    cubica_put(
+        page,
+        "<section id=components><h2>Components</h2><p class=lead>%s order of the variance they explain.",
+        f->contents.removed_count > 0 ? "The removed ones first, then in" : "In");
     if (f->shown < f->components)
         cubica_put(page, " These are the first %d of %d.", f->shown, f->components);
     if (f->sources.rows > 0 && f->sources.rows < f->shown)
@@ -168,14 +174,16 @@ static void put_dependence(page *page, const findings *f) {
             AT(levels, k - 1 - i, j) = sqrt(AT(f->dependence, i, j) / DARKEST_BITS);
             AT(pairs, i, j) = j > i ? 1 + AT(f->dependence, i, j) : 0; /* each pair once, even at 0 bits */
         }
-    cubica_put(page, "<section id=dependence><h2>Dependence left</h2><p class=lead>The mutual information of each "
-                     "pair of components. Independent ones share none.</p><div class=card><figure>"
-                     "<img alt='Mutual information of each pair' src='");
-    cubica_put_image(page, levels.values, k, k, INK_COLOURS);
     cubica_put(page,
-               "'><figcaption><span>Component %d at the top left; darkest at %g bits</span></figcaption></figure>"
-               "<table><tr><th>Most dependent pairs<th>Bits",
-               from, DARKEST_BITS);
+               "<section id=dependence><h2>Dependence left</h2><p class=lead>The mutual information of each "
+               "pair of components. Independent ones share none.</p><div class=card><figure>"
+               "<img alt='Mutual information of each pair' src='");
+    cubica_put_image(page, levels.values, k, k, INK_COLOURS);
+    cubica_put(
+        page,
+        "'><figcaption><span>Component %d at the top left; darkest at %g bits</span></figcaption></figure>"
+        "<table><tr><th>Most dependent pairs<th>Bits",
+        from, DARKEST_BITS);
     const int *order = cubica_strongest(page->job, pairs.values, k * k, listed);
     for (int i = 0; i < listed; i++)
         cubica_put(page, "<tr><td>%d and %d<td>%.3f", order[i] / k + from, order[i] % k + from,
@@ -205,8 +213,9 @@ static void write_report(job *job, const cubica_model *model, const cubica_signa
     put_components(&page, &f);
     if (f.shown > 1)
         put_dependence(&page, &f);
-    cubica_put(&page, "<footer>Made by cubica %s. Kurtosis is 0 for a Gaussian, and ± is its standard error."
-                      "</footer></main></html>\n",
+    cubica_put(&page,
+               "<footer>Made by cubica %s. Kurtosis is 0 for a Gaussian, and ± is its standard error."
+               "</footer></main></html>\n",
                cubica_version());
     *html = strdup(page.text);
     if (!*html)

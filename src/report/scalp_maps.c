@@ -49,10 +49,11 @@ static matrix interpolate(job *job, const findings *f) {
 }
 
 void cubica_define_scalp_maps(page *page, const findings *f) {
-    cubica_put(page, "<svg class=definitions aria-hidden=true><defs><clipPath id=head><circle r='100'/></clipPath>"
-                     "<g id=outline fill=none stroke-linecap=round><g stroke=currentColor stroke-width=3>"
-                     "<circle r='100'/><path d='M-13-99 0-114 13-99M-99-16c-13-4-13 36 0 32M99-16c13-4 13 36 0 32'/>"
-                     "</g><path stroke=#0007 stroke-width=3 d='");
+    cubica_put(
+        page, "<svg class=definitions aria-hidden=true><defs><clipPath id=head><circle r='100'/></clipPath>"
+              "<g id=outline fill=none stroke-linecap=round><g stroke=currentColor stroke-width=3>"
+              "<circle r='100'/><path d='M-13-99 0-114 13-99M-99-16c-13-4-13 36 0 32M99-16c13-4 13 36 0 32'/>"
+              "</g><path stroke=#0007 stroke-width=3 d='");
     double scale = 100 / head_radius(&f->head);
     for (int i = 0; i < f->head.count; i++)
         cubica_put(page, "M%ld %ldh0", lround(scale * f->head.electrodes[i].x),

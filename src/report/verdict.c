@@ -37,7 +37,8 @@ static void put_headline(page *page, const findings *f, const tally *t) {
     else if (t->good == 0)
         cubica_put(page, "The sources are only partly separated.");
     else if (t->good < t->count)
-        cubica_put(page, "%d of %d %ss %s well separated.", t->good, t->count, noun, t->good == 1 ? "is" : "are");
+        cubica_put(page, "%d of %d %ss %s well separated.", t->good, t->count, noun,
+                   t->good == 1 ? "is" : "are");
     else if (t->count == 1)
         cubica_put(page, "The source is well separated.");
     else if (t->count == 2)
@@ -59,7 +60,8 @@ static void put_removed(page *page, const findings *f) {
         const char *label = text_at(f->contents.labels, i), *evidence = text_at(f->contents.evidence, i);
         if (f->removed[i])
             cubica_put(page, "<li><b>Component %d%s%s.</b> %s", i + f->x.count_from, label ? ": " : "",
-                       label ? cubica_escaped(page, label) : "", evidence ? cubica_escaped(page, evidence) : "");
+                       label ? cubica_escaped(page, label) : "",
+                       evidence ? cubica_escaped(page, evidence) : "");
     }
     cubica_put(page, "</ul>");
 }
@@ -71,7 +73,8 @@ static void put_grounds(page *page, const findings *f, const tally *t) {
             cubica_put(page, "%.0f to ", t->range.least);
         cubica_put(page, "%.0f dB; %d dB counts as well separated. ", t->range.greatest, WELL_SEPARATED);
     } else if (f->components > 1)
-        cubica_put(page, "This model does not predict its own quality. The most dependent pair shares %.3f bits. ",
+        cubica_put(page,
+                   "This model does not predict its own quality. The most dependent pair shares %.3f bits. ",
                    cubica_largest_entry(f->dependence));
     int arbitrary = 0;
     for (int i = 0; f->arbitrary && i < f->components; i++)

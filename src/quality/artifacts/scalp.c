@@ -19,11 +19,12 @@ static const struct {
             {"T", 0}, {"CP", -1}, {"TP", -1}, {"P", -2}, {"PO", -3}, {"O", -4}, {"I", -5}};
 
 /* The 10-20 system's older names, ears, mastoids, and neighbours of the inion. */
-static const char *const ALIASES[][2] = {{"T3", "T7"},  {"T4", "T8"},   {"T5", "P7"}, {"T6", "P8"},
-                                         {"A1", "T9"},  {"A2", "T10"},  {"I1", "O9"}, {"I2", "O10"},
+static const char *const ALIASES[][2] = {{"T3", "T7"},  {"T4", "T8"},   {"T5", "P7"},  {"T6", "P8"},
+                                         {"A1", "T9"},  {"A2", "T10"},  {"I1", "O9"},  {"I2", "O10"},
                                          {"M1", "TP9"}, {"M2", "TP10"}, {"T1", "FT9"}, {"T2", "FT10"}};
 
-static const char *const REFERENCES[] = {"REF", "LE", "AR", "AV", "AVG", "CAR", "A1", "A2", "M1", "M2", "A1A2"};
+static const char *const REFERENCES[] = {"REF", "LE", "AR", "AV", "AVG", "CAR",
+                                         "A1",  "A2", "M1", "M2", "A1A2"};
 
 /* Copies the next word in capitals, and returns what follows it. */
 static const char *next_word(const char *text, char word[LONGEST_NAME]) {

@@ -1,0 +1,174 @@
+/* Measures each component on excerpts of the recording, and has it judged. */
+#include "quality/artifacts/features.h"
+#include "quality/artifacts/highpass.h"
+#include "quality/components.h"
+#include "quality/spectra.h"
+#include "quality/survey.h"
+
+#include <math.h>
+
+static const double LOWEST_RATE = 32, HIGHEST_RATE = 50000, FEWEST_SECONDS = 4;
+static const double EXCERPT_SECONDS = 20, SHORTEST_TOTAL = 60, LONGEST_TOTAL = 600, MOST_VALUES = 16e6;
+static const double FRAME_SECONDS = 2, MONITOR_HIGHPASS_HZ = 1;
+
+typedef struct {
+    run_list runs, excerpts;
+    int samples; /* in the excerpts */
+    double rate;
+} selection;
+
+/* Cuts the runs into pieces and keeps as many, evenly spread, as fill `wanted` samples. */
+static selection choose_excerpts(job *job, const cubica_signals *x, int components) {
+    selection s = {cubica_chosen_runs(job, x), .rate = x->sample_rate};
+    double wanted = fmin(fmax(MOST_VALUES / components, SHORTEST_TOTAL * s.rate), LONGEST_TOTAL * s.rate);
+    double total = 0, passed = 0;
+    for (int64_t i = 0; i < s.runs.count; i++)
+        total += (double)(s.runs.spans[i].stop - s.runs.spans[i].start);
+    if (total < FEWEST_SECONDS * s.rate)
+        cubica_fail(job, CUBICA_BAD_INPUT, "finding artifacts needs %g s of recording or more, not %.2g s",
+                    FEWEST_SECONDS, total / s.rate);
+    int64_t length = (int64_t)(EXCERPT_SECONDS * s.rate);
+    for (const cubica_span *run = s.runs.spans; run < s.runs.spans + s.runs.count; run++)
+        for (int64_t start = run->start; start < run->stop; start += length) {
+            int count = (int)MIN(length, run->stop - start);
+            if (s.samples <= passed * wanted / total) {
+                cubica_add_run(job, &s.excerpts, (cubica_span){start, start + count});
+                s.samples += count;
+            }
+            passed += count;
+        }
+    return s;
+}
+
+/* The excerpts of some rows, end to end. */
+static cubica_signals gather(job *job, const selection *s, const row_source *source) {
+    tile rows = new_rows(job, row_count(source), s->samples);
+    int64_t done = 0;
+    for (const cubica_span *at = s->excerpts.spans; at < s->excerpts.spans + s->excerpts.count; at++) {
+        cubica_read_rows(job, source, at->start, at->stop - at->start, tile_after(rows, done));
+        done += at->stop - at->start;
+        cubica_poll_at(job, done, s->samples);
+    }
+    return (cubica_signals){rows.values,           CUBICA_F64,     s->samples,
+                            row_count(source),     sizeof(double), rows.stride,
+                            .sample_rate = s->rate};
+}
+
+static cubica_signals gather_monitors(job *job, const selection *s, cubica_signals monitors) {
+    monitors.sample_rate = s->rate;
+    const cubica_highpass *filter = cubica_new_highpass(job, &monitors, MONITOR_HIGHPASS_HZ, s->runs);
+    row_source source = channels_of(cubica_highpass_signals(filter));
+    return gather(job, s, &source);
+}
+
+static time_course course_of(const cubica_signals *gathered, int row) {
+    return (time_course){row_of((tile){(void *)gathered->data, gathered->channel_stride}, row),
+                         (int)gathered->samples, gathered->sample_rate};
+}
+
+static double energy_of(time_course course) {
+    matrix row = {(double *)course.values, 1, course.count};
+    return cubica_inner(row, row);
+}
+
+static void offer_match(monitor_match *best, const char *channel, double strength) {
+    if (strength >= best->strength)
+        *best = (monitor_match){channel, strength};
+}
+
+static void match_eog(job *job, const selection *s, const cubica_signals *components,
+                      const cubica_signals *eog, features *all) {
+    cubica_signals monitors = gather_monitors(job, s, *eog);
+    row_source a = channels_of(components), b = channels_of(&monitors);
+    matrix products = cubica_mean_products(job, &a, &b);
+    for (int j = 0; j < eog->channels; j++) {
+        const char *channel = cubica_channel_label(job, eog, j);
+        double energy = energy_of(course_of(&monitors, j));
+        for (int i = 0; energy > 0 && i < components->channels; i++)
+            offer_match(&all[i].eog, channel,
+                        fabs(AT(products, i, j)) * s->samples /
+                            sqrt(energy * energy_of(course_of(components, i))));
+    }
+}
+
+/* The heart's field has another shape at the head than in a lead, so it is matched by timing alone. */
+static void match_ecg(job *job, const selection *s, const cubica_signals *components,
+                      const cubica_signals *ecg, features *all) {
+    cubica_signals monitors = gather_monitors(job, s, *ecg);
+    for (int j = 0; j < ecg->channels; j++) {
+        const char *channel = cubica_channel_label(job, ecg, j);
+        beats pulse = cubica_find_beats(job, course_of(&monitors, j));
+        for (int i = 0; pulse.count > 0 && i < components->channels; i++)
+            offer_match(&all[i].ecg, channel, cubica_share_locked_to(job, course_of(components, i), pulse));
+    }
+}
+
+static features *measure(job *job, const cubica_model *model, const cubica_signals *x,
+                         const cubica_signals *components) {
+    int count = components->channels;
+    row_source source = channels_of(components);
+    matrix spectra = cubica_power_spectra(job, &source, (cubica_span){0, components->samples},
+                                          cubica_frame_length(FRAME_SECONDS * x->sample_rate), 1);
+    matrix patterns =
+        cubica_transposed(job, (matrix){(double *)cubica_model_mixing(model), x->channels, count});
+    scalp head = cubica_find_scalp(job, x->names, x->channels);
+    features *all = NEW(job, features, count);
+    for (int i = 0; i < count; i++) {
+        job_mark mark = cubica_mark(job);
+        time_course course = course_of(components, i);
+        beats pulse = cubica_find_beats(job, course);
+        all[i] =
+            (features){cubica_spectrum_features(job, &AT(spectra, i, 0), spectra.columns, x->sample_rate),
+                       cubica_pattern_features(job, &AT(patterns, i, 0), x->channels, &head),
+                       cubica_model_variance_shares(model)[i],
+                       course.count / course.rate / 60,
+                       cubica_find_slow_peaks(job, course),
+                       pulse.a_minute,
+                       pulse.count ? cubica_share_locked_to(job, course, pulse) : 0};
+        cubica_release(job, mark);
+        cubica_poll_at(job, i + 1, count);
+    }
+    return all;
+}
+
+static void check_monitors(job *job, const cubica_signals *x, const cubica_signals *monitors,
+                           const char *kind) {
+    if (!monitors)
+        return;
+    cubica_check_view(job, monitors);
+    if (monitors->samples != x->samples)
+        cubica_fail(job, CUBICA_BAD_INPUT, "the %s has %lld samples but the recording has %lld", kind,
+                    (long long)monitors->samples, (long long)x->samples);
+}
+
+static void find_artifacts(job *job, const cubica_model *model, const cubica_signals *given,
+                           const cubica_signals *eog, const cubica_signals *ecg, cubica_artifact *artifacts) {
+    cubica_signals x = cubica_signals_for_model(job, model, given);
+    if (!cubica_model_unmixing(model) || !artifacts)
+        cubica_fail(job, CUBICA_BAD_INPUT,
+                    "finding artifacts needs an instantaneous model, and room for labels");
+    if (!(x.sample_rate >= LOWEST_RATE && x.sample_rate <= HIGHEST_RATE))
+        cubica_fail(job, CUBICA_BAD_INPUT, "finding artifacts needs a sample rate of %g to %g Hz, not %g",
+                    LOWEST_RATE, HIGHEST_RATE, x.sample_rate);
+    check_monitors(job, &x, eog, "EOG");
+    check_monitors(job, &x, ecg, "ECG");
+    cubica_begin_stage(job, "finding artifacts");
+
+    selection s = choose_excerpts(job, &x, cubica_model_components(model));
+    row_source source = cubica_component_rows(job, model, &x);
+    cubica_signals components = gather(job, &s, &source);
+    features *all = measure(job, model, &x, &components);
+    if (eog)
+        match_eog(job, &s, &components, eog, all);
+    if (ecg)
+        match_ecg(job, &s, &components, ecg, all);
+    for (int i = 0; i < components.channels; i++)
+        artifacts[i] = cubica_judge(job, &all[i], &x);
+}
+
+cubica_status cubica_find_artifacts(const cubica_model *model, const cubica_signals *x,
+                                    const cubica_signals *eog, const cubica_signals *ecg,
+                                    const cubica_options *options, cubica_artifact *artifacts,
+                                    cubica_error *error) {
+    RETURN_JOB(options, error, find_artifacts, model, x, eog, ecg, artifacts);
+}

@@ -1,0 +1,11 @@
+/* The high-pass, for use inside a job. */
+#ifndef CUBICA_HIGHPASS_H
+#define CUBICA_HIGHPASS_H
+
+#include "cubica/artifacts.h"
+#include "quality/artifacts/runs.h"
+
+/* Lives in the job's memory. */
+cubica_highpass *cubica_new_highpass(job *job, const cubica_signals *x, double hertz, run_list runs);
+
+#endif

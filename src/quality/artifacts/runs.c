@@ -1,0 +1,89 @@
+#include "quality/artifacts/runs.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { FEWEST_HELD = 8 };
+
+static const double HELD_SECONDS = 0.05;
+
+void cubica_add_run(job *job, run_list *runs, cubica_span span) {
+    if (span.stop <= span.start)
+        return;
+    if (runs->count == runs->capacity) {
+        runs->capacity = 2 * runs->capacity + 16;
+        cubica_span *larger = NEW(job, cubica_span, runs->capacity);
+        runs->spans = runs->count ? memcpy(larger, runs->spans, runs->count * sizeof span) : larger;
+    }
+    runs->spans[runs->count++] = span;
+}
+
+static int by_start(const void *a, const void *b) {
+    int64_t first = ((const cubica_span *)a)->start, second = ((const cubica_span *)b)->start;
+    return (first > second) - (first < second);
+}
+
+run_list cubica_chosen_runs(job *job, const cubica_signals *x) {
+    const cubica_options *options = job->options;
+    cubica_span whole = {0, x->samples};
+    const cubica_span *segments = options->segment_count ? options->segments : &whole;
+    cubica_span *gaps = cubica_duplicate(job, options->exclude, options->exclude_count, sizeof whole);
+    qsort(gaps, options->exclude_count, sizeof whole, by_start);
+    run_list runs = {0};
+    int64_t gap = 0, from = 0;
+    for (int64_t i = 0; i < MAX(options->segment_count, 1); i++) {
+        cubica_span segment = segments[i];
+        if (segment.start < (i ? segments[i - 1].stop : 0) || segment.stop > x->samples)
+            cubica_fail(job, CUBICA_BAD_OPTION, "segment %" PRId64 " is out of order or out of range", i);
+        for (from = MAX(from, segment.start); gap < options->exclude_count && gaps[gap].start < segment.stop;
+             gap++) {
+            cubica_add_run(job, &runs, (cubica_span){from, gaps[gap].start});
+            from = MAX(from, gaps[gap].stop);
+        }
+        cubica_add_run(job, &runs, (cubica_span){from, segment.stop});
+    }
+    return runs;
+}
+
+/* Whether sample t repeats the one before it in every row. */
+static bool repeats(tile samples, int rows, int t) {
+    for (int row = 0; row < rows; row++)
+        if (row_of(samples, row)[t] != row_of(samples, row)[t - 1])
+            return false;
+    return true;
+}
+
+static void split_at_holds(job *job, const cubica_signals *x, cubica_span run, tile samples, run_list *live) {
+    int length = cubica_stretch_length(x->channels);
+    double fewest = MAX(FEWEST_HELD, HELD_SECONDS * x->sample_rate);
+    int64_t live_from = run.start, held_from = run.start;
+    row_source source = channels_of(x);
+    /* Stretches overlap by a sample. The end of the run ends a hold, as a change does. */
+    for (int64_t first = run.start; first < run.stop; first += length) {
+        int count = (int)MIN(length, run.stop - first);
+        cubica_read_rows(job, &source, first, MIN(count + 1, run.stop - first), samples);
+        for (int t = 1; t <= count; t++) {
+            if (first + t < run.stop && repeats(samples, x->channels, t))
+                continue;
+            if ((double)(first + t - held_from) >= fewest) {
+                cubica_add_run(job, live, (cubica_span){live_from, held_from});
+                live_from = first + t;
+            }
+            held_from = first + t;
+        }
+        cubica_poll_at(job, first + count, x->samples);
+    }
+    cubica_add_run(job, live, (cubica_span){live_from, run.stop});
+}
+
+run_list cubica_live_runs(job *job, const cubica_signals *x) {
+    run_list chosen = cubica_chosen_runs(job, x), live = {0};
+    tile samples = new_rows(job, x->channels, MIN(cubica_stretch_length(x->channels) + 1, x->samples));
+    for (int64_t i = 0; i < chosen.count; i++)
+        split_at_holds(job, x, chosen.spans[i], samples, &live);
+    if (live.count == 0)
+        cubica_fail(job, CUBICA_BAD_INPUT,
+                    "no samples are left: all are excluded, or no channel ever changes");
+    return live;
+}
