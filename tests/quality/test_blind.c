@@ -129,7 +129,7 @@ static void information_reduction_ignores_quantisation(void **state) {
     }
     cubica_signals view = first_channels(2);
     double bits = 0;
-    assert_ok(cubica_information_reduction(&view, (double[]){1, 0, -0.60123, 1}, 2, NULL, &bits, &error));
+    assert_ok(cubica_information_reduction(&view, (double[]){1, 0, -0.618034, 1}, 2, NULL, &bits, &error));
     assert_near(bits, -log2(0.8), 0.02);
 }
 
