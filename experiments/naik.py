@@ -75,7 +75,7 @@ def fitted(x: np.ndarray, method: str, rate: int) -> ICA:
 
 
 def mean_sir(fit: ICA, mixing: np.ndarray) -> float:
-    return float(np.mean(metrics.sir(fit.components_, mixing)))
+    return float(np.mean(metrics.score_gain(fit.components_, mixing).sir))
 
 
 def kurtoses(x: np.ndarray) -> np.ndarray:

@@ -45,7 +45,7 @@ CUBICA_API const char *cubica_artifact_name(cubica_artifact_kind kind);
 
 typedef struct {
     cubica_artifact_kind kind;
-    char evidence[320]; /* a sentence; empty for no artifact */
+    char evidence[320]; /* for no artifact: empty, or why a suspect is spared */
 } cubica_artifact;
 
 /* Fills one entry for each component of an instantaneous model. x is the high-passed recording, with a sample

@@ -9,7 +9,7 @@ static const double LOWEST_HEARD_HZ = 30, HIGHEST_SPECTROGRAM_HZ = 8000, HIGHEST
 
 const char *cubica_channel_text(page *page, const cubica_signals *x, int channel) {
     if (x->names && x->names[channel] && *x->names[channel])
-        return cubica_escaped(page, x->names[channel]);
+        return cubica_escaped(page, cubica_unpadded(page->job, x->names[channel]));
     return cubica_format(page->job, "%d", channel + x->count_from);
 }
 
@@ -102,7 +102,7 @@ void cubica_put_density(page *page, const findings *f, int component) {
         gaussian[i] = exp(-square(((2.0 * i + 1) / DENSITY_BINS - 1) * DENSITY_REACH) / 2) / sqrt(2 * M_PI);
         peak = fmax(peak, fmax(gaussian[i], density[i]));
     }
-    open_figure(page, "density", "Density", "dashed: Gaussian");
+    open_figure(page, "density", "Density", "and Gaussian");
     cubica_open_chart(page, "Density beside a Gaussian", DENSITY_BINS - 1);
     put_curve(page, density, DENSITY_BINS, (interval){0, 1.05 * peak}, true);
     put_curve(page, gaussian, DENSITY_BINS, (interval){0, 1.05 * peak}, false);
@@ -133,9 +133,9 @@ void cubica_put_spectrum(page *page, const findings *f, int component) {
                                  octaves ? pow(bottom, 1 - to) : to * top);
         peak = MAX(peak, levels[i]);
     }
-    open_figure(page, "spectrum", "Spectrum",
-                cubica_format(page->job, "%.0f dB high%s", SPECTRUM_DECIBELS,
-                              f->x.sample_rate > 0 ? ", Hz" : ", per sample"));
+    open_figure(
+        page, "spectrum", "Spectrum",
+        cubica_format(page->job, "top %.0f dB%s", SPECTRUM_DECIBELS, f->x.sample_rate > 0 ? ", Hz" : ""));
     cubica_open_chart(page, "Power spectrum", SPECTRUM_POINTS - 1);
     put_curve(page, levels, SPECTRUM_POINTS, (interval){peak + 3 - SPECTRUM_DECIBELS, peak + 3}, true);
     cubica_put(page, "</svg>");

@@ -63,8 +63,10 @@ static void put_scores(page *page, const findings *f) {
     for (int column = 0; column < LENGTH(columns); column++)
         if (columns[column])
             cubica_put(page, "<th>%s", names[column]);
+    cubica_signals references = *f->contents.references;
+    references.count_from = f->x.count_from;
     for (int j = 0; j < s->count; j++) {
-        cubica_put(page, "<tr><td><bdi>%s</bdi><td>%d", cubica_channel_text(page, f->contents.references, j),
+        cubica_put(page, "<tr><td><bdi>%s</bdi><td>%d", cubica_channel_text(page, &references, j),
                    s->component[j] + f->x.count_from);
         for (int column = 0; column < LENGTH(columns); column++)
             if (columns[column])

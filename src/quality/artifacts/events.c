@@ -82,13 +82,14 @@ slow_peaks cubica_find_slow_peaks(job *job, time_course course) {
 
     int *at = room_for_peaks(job, count, spacing);
     slow_peaks peaks = {find_peaks(smooth, count, threshold, spacing, at)};
-    double *widths = NEW(job, double, peaks.count + 1);
+    double *widths = NEW(job, double, peaks.count + 1), *heights = NEW(job, double, peaks.count + 1);
     for (int i = 0, summed_to = 0; i < peaks.count; i++) {
         int from = at[i], to = at[i];
         while (from > 0 && smooth[from - 1] > smooth[at[i]] / 2)
             from--;
         while (to < count && smooth[to] > smooth[at[i]] / 2)
             to++;
+        heights[i] = smooth[at[i]];
         widths[i] = (to - from) / course.rate;
         for (int t = MAX(at[i] - spacing, summed_to); t < MIN(at[i] + spacing, count); t++)
             peaks.share += square(smooth[t]) / energy;
@@ -96,7 +97,9 @@ slow_peaks cubica_find_slow_peaks(job *job, time_course course) {
     }
     peaks.seconds = median_of(widths, peaks.count);
     negate(smooth, count);
-    peaks.opposite = find_peaks(smooth, count, threshold, spacing, NULL);
+    /* The high-pass leaves a trough beside each blink, but one that is shallower than the blink is high. */
+    peaks.opposite =
+        find_peaks(smooth, count, fmax(threshold, 0.75 * median_of(heights, peaks.count)), spacing, NULL);
     cubica_release(job, mark);
     return peaks;
 }

@@ -12,7 +12,7 @@ typedef struct {
 
 typedef struct {
     int count;      /* of peaks that stand well clear of the background, on the side that has more */
-    int opposite;   /* on the other side */
+    int opposite;   /* as high, on the other side */
     double seconds; /* their median width at half height */
     double share;   /* of the variance that they hold */
 } slow_peaks;

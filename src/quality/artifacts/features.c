@@ -11,6 +11,9 @@ static const double MAINS_HZ[] = {50, 60}, HUM_WIDTH_HZ = 1.25;
 /* In the plane of scalp.h. Fp1, AF3, F3 and F7 are by the left eye; FCz, C3 and T7 are far from it. */
 static const double EYE_X = 0.35, EYE_Y = 0.95, BY_AN_EYE = 0.6, FAR_FROM_EYES = 0.8;
 
+/* The right eye's centre in a head of radius 1: to the right, forwards and up. */
+static const double EYEBALL[] = {0.35, 0.75, -0.3};
+
 static bool is_hum(double hertz, double mains) {
     return hertz > mains / 2 && fabs(remainder(hertz, mains)) <= HUM_WIDTH_HZ;
 }
@@ -93,6 +96,41 @@ static void measure_by_eyes(job *job, const double *weights, const scalp *head, 
     found->eye_contrast = peak / MAX(sqrt(far_energy / far_count), 1e-3 * peak);
 }
 
+/* Adds the potentials of unit dipoles along each axis, in an unbounded conductor. */
+static void add_eye_field(const electrode *at, int side, double field[3]) {
+    double down = M_PI_2 * hypot(at->x, at->y), turn = atan2(at->x, at->y);
+    double offset[] = {sin(down) * sin(turn) - side * EYEBALL[0], sin(down) * cos(turn) - EYEBALL[1],
+                       cos(down) - EYEBALL[2]};
+    double distance = sqrt(square(offset[0]) + square(offset[1]) + square(offset[2]));
+    for (int axis = 0; axis < 3; axis++)
+        field[axis] += offset[axis] / pow(distance, 3);
+}
+
+/* The eyes move together, so their pattern is one dipole's three fields, doubled, plus the reference's
+ * constant. Returns R squared of that regression. */
+static double fit_to_eyes(job *job, const double *weights, const scalp *head) {
+    matrix rows = cubica_zeros(job, 5, head->count);
+    for (int i = 0; i < head->count; i++) {
+        double field[3] = {0};
+        add_eye_field(&head->electrodes[i], -1, field);
+        add_eye_field(&head->electrodes[i], 1, field);
+        const double column[] = {1, field[0], field[1], field[2], weights[head->electrodes[i].channel]};
+        for (int row = 0; row < rows.rows; row++)
+            AT(rows, row, i) = column[row];
+    }
+    matrix pattern = matrix_rows(rows, rows.rows - 1, 1);
+    double variation = 0;
+    for (int row = 0; row + 1 < rows.rows; row++) { /* Gram-Schmidt */
+        matrix unit = matrix_rows(rows, row, 1);
+        cubica_normalise_rows(unit);
+        for (int later = row + 1; later < rows.rows; later++)
+            cubica_add_scaled(matrix_rows(rows, later, 1), -cubica_inner(unit, matrix_rows(rows, later, 1)),
+                              unit);
+        variation = row == 0 ? cubica_inner(pattern, pattern) : variation;
+    }
+    return variation > 0 ? 1 - cubica_inner(pattern, pattern) / variation : 0;
+}
+
 pattern_features cubica_pattern_features(job *job, const double *weights, int channels, const scalp *head) {
     pattern_features found = {.from_top = -1};
     for (int i = 0; i < channels; i++)
@@ -104,5 +142,6 @@ pattern_features cubica_pattern_features(job *job, const double *weights, int ch
         if (head->electrodes[i].channel == found.strongest)
             found.from_top = hypot(head->electrodes[i].x, head->electrodes[i].y);
     measure_by_eyes(job, weights, head, &found);
+    found.eye_fit = found.covers_eyes ? fit_to_eyes(job, weights, head) : 0;
     return found;
 }

@@ -22,6 +22,7 @@ typedef struct {
     int by_eyes[2];      /* the strongest channel by either eye, then by the other */
     double balance;      /* the second of these weights over the first: negative for opposite signs */
     double eye_contrast; /* the first over the RMS far from the eyes; 0 if a stronger one is elsewhere */
+    double eye_fit;      /* the share of the pattern's variance that a dipole in both eyes explains */
 } pattern_features;
 
 /* The best match among the EOG or ECG channels. */
@@ -34,6 +35,7 @@ typedef struct {
     spectrum_features spectrum;
     pattern_features pattern;
     double variance_share, minutes;
+    double dominance; /* the greatest share that it has of any channel's variance */
     slow_peaks peaks;
     double beats_a_minute, beat_share; /* of the component's own beats; 0 if it has none */
     monitor_match eog, ecg;

@@ -103,6 +103,21 @@ static void match_ecg(job *job, const selection *s, const cubica_signals *compon
     }
 }
 
+static double *channel_variances(job *job, matrix patterns) {
+    double *variances = NEW(job, double, patterns.columns);
+    for (size_t i = 0; i < entries(patterns); i++)
+        variances[i % patterns.columns] += square(patterns.values[i]);
+    return variances;
+}
+
+static double dominance(matrix patterns, int component, const double *variances) {
+    double greatest = 0;
+    for (int channel = 0; channel < patterns.columns; channel++)
+        if (variances[channel] > 0)
+            greatest = fmax(greatest, square(AT(patterns, component, channel)) / variances[channel]);
+    return greatest;
+}
+
 static features *measure(job *job, const cubica_model *model, const cubica_signals *x,
                          const cubica_signals *components) {
     int count = components->channels;
@@ -111,6 +126,7 @@ static features *measure(job *job, const cubica_model *model, const cubica_signa
                                           cubica_frame_length(FRAME_SECONDS * x->sample_rate), 1);
     matrix patterns =
         cubica_transposed(job, (matrix){(double *)cubica_model_mixing(model), x->channels, count});
+    const double *variances = channel_variances(job, patterns);
     scalp head = cubica_find_scalp(job, x->names, x->channels);
     features *all = NEW(job, features, count);
     for (int i = 0; i < count; i++) {
@@ -122,6 +138,7 @@ static features *measure(job *job, const cubica_model *model, const cubica_signa
                        cubica_pattern_features(job, &AT(patterns, i, 0), x->channels, &head),
                        cubica_model_variance_shares(model)[i],
                        course.count / course.rate / 60,
+                       dominance(patterns, i, variances),
                        cubica_find_slow_peaks(job, course),
                        pulse.a_minute,
                        pulse.count ? cubica_share_locked_to(job, course, pulse) : 0};

@@ -2,15 +2,17 @@
  * is worse than to leave an artifact, so each asks for signs that agree. */
 #include "quality/artifacts/features.h"
 
-#include "engine/blocks.h"
-
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
 
+enum { LONGEST_NAME = 32 }; /* so that the evidence is never cut short */
+
 static const double HUM_SHARE = 0.7;
-static const double OWN_BEAT_SHARE = 0.3, ECG_BEAT_SHARE = 0.25;
-static const double EOG_CORRELATION = 0.6, EYE_SLOW_SHARE = 0.5, EYE_CONTRAST = 4, EYE_BALANCE = 0.25;
+static const double OWN_BEAT_SHARE = 0.3, ECG_BEAT_SHARE = 0.25, MOST_LOST_WITH_BEATS = 0.1;
+static const double BEAT_VARIATION = 0.25; /* the share of an ECG itself that may differ from beat to beat */
+static const double EOG_CORRELATION = 0.6, EYE_SLOW_SHARE = 0.5, EYE_FIT = 0.8, EYE_CONTRAST = 3,
+                    EYE_BALANCE = 0.25;
 static const double SHORTEST_BLINK = 0.06, LONGEST_BLINK = 0.45, BLINK_SHARE = 0.3;
 /* With neither EOG nor electrodes by the eyes, only large and unmistakable blinks count. */
 static const double LONE_BLINK_SHARE = 0.6, LONE_BLINK_VARIANCE = 0.05, LONE_BLINKS_A_MINUTE = 3;
@@ -27,15 +29,11 @@ typedef struct {
     const cubica_signals *x;
 } hearing;
 
-/* A name without the dots and spaces that pad it. */
 static const char *channel_name(const hearing *h, int channel) {
-    const char *name = h->x->names ? h->x->names[channel] : NULL;
-    size_t length = name ? strlen(name) : 0;
-    while (length > 0 && strchr(". ", name[length - 1]))
-        length--;
-    if (length == 0 || length > 32)
-        return cubica_format(h->job, "channel %d", channel + h->x->count_from);
-    return cubica_format(h->job, "%.*s", (int)length, name);
+    const char *name = h->x->names ? cubica_unpadded(h->job, h->x->names[channel]) : "";
+    if (*name && strlen(name) <= LONGEST_NAME)
+        return name;
+    return cubica_format(h->job, "channel %d", channel + h->x->count_from);
 }
 
 static const char *mains_hum(const hearing *h) {
@@ -66,12 +64,12 @@ static const char *from_the_eyes(const hearing *h) {
     if (h->f->eog.strength >= EOG_CORRELATION)
         return cubica_format(h->job, "It follows EOG %s with a correlation of %.2f", h->f->eog.channel,
                              h->f->eog.strength);
-    if (p->eye_contrast < EYE_CONTRAST || fabs(p->balance) < EYE_BALANCE)
+    if (p->eye_fit < EYE_FIT || p->eye_contrast < EYE_CONTRAST)
         return NULL;
-    return cubica_format(h->job,
-                         "It is %.0f times stronger by the eyes than far from them, with %s at %s and %s",
-                         p->eye_contrast, p->balance > 0 ? "one sign" : "opposite signs",
-                         channel_name(h, p->by_eyes[0]), channel_name(h, p->by_eyes[1]));
+    return cubica_format(
+        h->job, "The field of the eyes explains %.0f%% of its scalp pattern, which has %s at %s and %s",
+        100 * p->eye_fit, p->balance > 0 ? "one sign" : "opposite signs", channel_name(h, p->by_eyes[0]),
+        channel_name(h, p->by_eyes[1]));
 }
 
 static bool is_lone_blink(const features *f) {
@@ -118,6 +116,19 @@ static const char *muscle(const hearing *h) {
         at_edge ? ", near the edge of the scalp" : "");
 }
 
+/* A reference electrode that picks up the heart gives a component on every channel, which holds that
+ * electrode's EEG too. */
+static void spare_if_mixed(const features *f, cubica_artifact *found) {
+    double rest = 1 - fmax(f->beat_share, f->ecg.strength);
+    if (rest < BEAT_VARIATION || rest * f->dominance <= MOST_LOST_WITH_BEATS)
+        return;
+    size_t length = strlen(found->evidence);
+    snprintf(found->evidence + length, sizeof found->evidence - length,
+             " It is not counted as an artifact, because the rest of it makes up %.0f%% of a channel.",
+             100 * rest * f->dominance);
+    found->kind = CUBICA_NO_ARTIFACT;
+}
+
 cubica_artifact cubica_judge(job *job, const features *f, const cubica_signals *x) {
     static const struct {
         cubica_artifact_kind kind;
@@ -135,5 +146,7 @@ cubica_artifact cubica_judge(job *job, const features *f, const cubica_signals *
             snprintf(found.evidence, sizeof found.evidence, "%s", evidence);
         }
     }
+    if (found.kind == CUBICA_HEARTBEAT)
+        spare_if_mixed(f, &found);
     return found;
 }

@@ -103,6 +103,15 @@ bool cubica_place_electrode(const char *name, electrode *place) {
     return false;
 }
 
+const char *cubica_unpadded(job *job, const char *name) {
+    if (!cubica_place_electrode(name, &(electrode){0}))
+        return name ? name : "";
+    size_t length = strlen(name);
+    while (strchr(". ", name[length - 1]))
+        length--;
+    return cubica_format(job, "%.*s", (int)length, name);
+}
+
 scalp cubica_find_scalp(job *job, const char *const *names, int channels) {
     scalp head = {NEW(job, electrode, channels)};
     bool lettered_alike = true; /* as are columns C1, C2, ..., or features F1, F2, ... */

@@ -19,6 +19,10 @@ typedef struct {
 /* Ignores case, padding, a leading "EEG" and a trailing reference such as "-REF" or "-A1". */
 bool cubica_place_electrode(const char *name, electrode *place);
 
+/* A name without the dots and spaces that pad an electrode's. Other names stay as they are; NULL becomes "".
+ */
+const char *cubica_unpadded(job *job, const char *name);
+
 /* The channels that have a place. Empty if they are so few that the names must mean something else. */
 scalp cubica_find_scalp(job *job, const char *const *names, int channels);
 
