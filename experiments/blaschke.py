@@ -109,7 +109,9 @@ def skewness(page: Page, sounds: Sounds, rng: Generator, draws: int) -> None:
     methods = ("cubica34", "cubica4", "jade")
     for shape in (1, 1.5, 2, 3, 5, 10):
         trials = [mixed(rng, standardised(skew_normal(rng, 0, *[shape] * 5))) for _ in range(draws)]
-        means = [np.mean([error_of(*trial, as_in_paper(method, 6)) for trial in trials]) for method in methods]
+        means = [
+            np.mean([error_of(*trial, as_in_paper(method, 6)) for trial in trials]) for method in methods
+        ]
         moments = stats.skewnorm.stats(shape, moments="sk")
         rows.append([f"{shape}", *(f"{m:.2f}" for m in moments), *(f"{mean:.3f}" for mean in means)])
     page.table("skewness", ["Shape", "Skewness", "Kurtosis", *(f"E, {method}" for method in methods)], rows)
@@ -152,7 +154,9 @@ def rotations(page: Page, sounds: Sounds, rng: Generator, draws: int) -> None:
     course.set(xlabel="Sweeps", ylabel="E", title="Set (v), cubica34", ylim=(0, None))
     page.figure("rotations", figure)
     by_sweep = found.reshape(fit.sweeps, -1)[:, -1]
-    page.table("sweeps", ["Sweep", *map(str, range(1, fit.sweeps + 1))], [["E", *(f"{e:.3f}" for e in by_sweep)]])
+    page.table(
+        "sweeps", ["Sweep", *map(str, range(1, fit.sweeps + 1))], [["E", *(f"{e:.3f}" for e in by_sweep)]]
+    )
 
 
 def lengths(page: Page, sounds: Sounds, rng: Generator, draws: int) -> None:
@@ -166,7 +170,9 @@ def lengths(page: Page, sounds: Sounds, rng: Generator, draws: int) -> None:
         mean, spread = [], []
         for size in sizes:
             pieces = [standardised(list(sources[i * size : (i + 1) * size].T)) for i in range(2)]
-            found = np.array([[error_of(*mixed(rng, s), options) for _ in range(max(draws // 5, 2))] for s in pieces])
+            found = np.array(
+                [[error_of(*mixed(rng, s), options) for _ in range(max(draws // 5, 2))] for s in pieces]
+            )
             mean.append(found.mean())
             spread.append(np.sqrt(found.var(1, ddof=1).mean()))
         means.loglog(sizes, mean, marker=".", label=method)

@@ -40,7 +40,10 @@ MATRICES = (*TABLE_1, "Random, sub", "Random, super")
 # His sub-Gaussian sources are music, and his super-Gaussian ones speech.
 TABLE_2 = {"music": ("13", "15"), "speech": ("20", "26")}
 TABLE_3_SOURCES = {"music": "-11.6 to -6.1", "speech": "4.1 to 12.4"}
-TABLE_3_SEPARATED = {"music": ("5.4", "4.7", "3.5", "3.7"), "speech": ("10.7", "10.9", "10.0", "10.5")}  # means
+TABLE_3_SEPARATED = {
+    "music": ("5.4", "4.7", "3.5", "3.7"),
+    "speech": ("10.7", "10.9", "10.0", "10.5"),
+}  # means
 TABLE_4 = {"music": ("20.9", "20.0", "12.8", "13.6"), "speech": ("26.3", "26.2", "20.7", "21.1")}
 
 
@@ -106,7 +109,9 @@ def crossing(page: Page, sounds: Sounds, rng: Generator, draws: int) -> None:
         gap = np.abs(sir[:, 0] - sir[:, 1]).max()
         by_matrix.append([kind, *beside(sir[..., :4].mean((0, 2)), TABLE_2.get(kind, ()), 2), f"{gap:.3f}"])
         by_method.append([kind, *beside(sir.mean((0, 1)), TABLE_4.get(kind, ()), 1)])
-        truth = beside([before.mean(), between.mean()], (TABLE_3_SOURCES[kind],) if kind in TABLE_4 else (), 2)
+        truth = beside(
+            [before.mean(), between.mean()], (TABLE_3_SOURCES[kind],) if kind in TABLE_4 else (), 2
+        )
         shapes.append([kind, *truth, *beside(after.mean((0, 1)), TABLE_3_SEPARATED.get(kind, ()), 2)])
     page.table("matrices", ["SIR, dB", *MATRICES, "Widest gap in Table 1"], by_matrix)
     page.table("kurtosis", ["Kurtosis", "Sources", "Mixtures", *METHODS], shapes)

@@ -67,6 +67,21 @@ static inline cubica_signals streamed_copy(cubica_signals *x) {
     return stream;
 }
 
+/* The steps of cleaning, up to the labels. */
+static inline cubica_model *fit_and_label(const cubica_signals *raw, const cubica_signals *eog,
+                                          const cubica_signals *ecg, cubica_artifact *found) {
+    cubica_options options = {.method = "adaptive"};
+    cubica_highpass *filter = NULL;
+    cubica_model *model = NULL;
+    assert_ok(cubica_highpass_open(raw, 1, &options, &filter, &error));
+    const cubica_signals *x = cubica_highpass_signals(filter);
+    options.segments = cubica_highpass_runs(filter, &options.segment_count);
+    assert_ok(cubica_fit(x, &options, &model, &error));
+    assert_ok(cubica_find_artifacts(model, x, eog, ecg, &options, found, &error));
+    cubica_highpass_free(filter);
+    return model;
+}
+
 static const cubica_options ONE_THREAD = {.threads = 1}, THREE_THREADS = {.threads = 3};
 
 #endif

@@ -127,27 +127,18 @@ static void label(const char *const *names, bool monitored, int counts[KINDS], c
     cubica_signals ecg = cubica_planar(monitors[2], CUBICA_F64, SAMPLES, 1);
     raw.sample_rate = RATE;
     raw.names = names;
-    cubica_options options = {.method = "adaptive"};
-    cubica_highpass *filter = NULL;
-    cubica_model *model = NULL;
     cubica_artifact found[CHANNELS];
-    assert_ok(cubica_highpass_open(&raw, 1, &options, &filter, &error));
-    const cubica_signals *x = cubica_highpass_signals(filter);
-    options.segments = cubica_highpass_runs(filter, &options.segment_count);
-    assert_ok(cubica_fit(x, &options, &model, &error));
-    assert_ok(cubica_find_artifacts(model, x, monitored ? &eog : NULL, monitored ? &ecg : NULL, &options,
-                                    found, &error));
+    cubica_model *model = fit_and_label(&raw, monitored ? &eog : NULL, monitored ? &ecg : NULL, found);
     memset(counts, 0, KINDS * sizeof(int));
     for (int i = 0; i < cubica_model_components(model); i++) {
         counts[found[i].kind]++;
         last[found[i].kind] = found[i];
     }
-    cubica_signals brief = cubica_slice(x, 0, RATE);
+    cubica_signals brief = cubica_slice(&raw, 0, RATE);
     assert_refused(cubica_find_artifacts(model, &brief, NULL, NULL, NULL, found, &error), "4 s of recording");
     assert_refused(cubica_find_artifacts(model, &brief, &eog, NULL, NULL, found, &error), "the EOG has");
     assert_refused(cubica_find_artifacts(model, &eog, NULL, NULL, NULL, found, &error), "19 channels");
     cubica_model_free(model);
-    cubica_highpass_free(filter);
 }
 
 static void assert_labels(const char *const *names, bool monitored, const int expected[KINDS],
