@@ -18,7 +18,7 @@ typedef struct cubica_highpass cubica_highpass;
 
 /* Needs x's sample rate, and x's samples and names for as long as the filter lives. Reads the options'
  * segments and `exclude`. It also leaves out stretches in which no channel changes, such as the zeros that
- * pad a file. Each run that remains is filtered by itself, mirrored at its ends. */
+ * pad a file, and cuts at glitches. Each run that remains is filtered by itself, mirrored at its ends. */
 CUBICA_API cubica_status cubica_highpass_open(const cubica_signals *x, double hertz,
                                               const cubica_options *options, cubica_highpass **filter,
                                               cubica_error *error);

@@ -64,6 +64,21 @@ static void padding_is_left_out_and_does_not_ring(void **state) {
     cubica_highpass_free(filter);
 }
 
+static void glitches_and_resets_do_not_ring(void **state) {
+    (void)state;
+    fill_with_noise(0);
+    raw[1][3000] = 5e5;
+    for (int t = 9000; t < SAMPLES; t++)
+        raw[2][t] += 1e3;
+    for (int t = 0; t < SAMPLES; t += RATE) /* sharp, but a signal */
+        raw[3][t] += 50;
+    cubica_highpass *filter = filter_into(out, NULL);
+    assert_runs(filter, (cubica_span[]){{0, 3000}, {3000, 3001}, {3001, 9000}, {9000, SAMPLES}}, 4);
+    for (int t = 0; t < SAMPLES; t++)
+        assert_true(fabs(out[1][t]) < 6 && fabs(out[2][t]) < 6);
+    cubica_highpass_free(filter);
+}
+
 static void nothing_crosses_an_edge(void **state) {
     (void)state;
     const cubica_span segments[] = {{0, 7000}, {7000, 7001}, {7001, 7050}, {8000, SAMPLES}};
@@ -119,6 +134,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(tones_keep_their_phase_and_drift_goes),
         cmocka_unit_test(padding_is_left_out_and_does_not_ring),
+        cmocka_unit_test(glitches_and_resets_do_not_ring),
         cmocka_unit_test(nothing_crosses_an_edge),
         cmocka_unit_test(slices_threads_and_streams_give_the_same_bits),
         cmocka_unit_test(bad_input_is_explained),

@@ -1,12 +1,15 @@
 #include "quality/artifacts/runs.h"
 
+#include "quality/survey.h"
+
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { FEWEST_HELD = 8 };
 
-static const double HELD_SECONDS = 0.05;
+static const double HELD_SECONDS = 0.05, JUMP_RATIO = 50;
 
 void cubica_add_run(job *job, run_list *runs, cubica_span span) {
     if (span.stop <= span.start)
@@ -54,20 +57,47 @@ static bool repeats(tile samples, int rows, int t) {
     return true;
 }
 
-static void split_at_holds(job *job, const cubica_signals *x, cubica_span run, tile samples, run_list *live) {
-    int length = cubica_stretch_length(x->channels);
+typedef struct {
+    const cubica_signals *x;
+    int length; /* of a stretch, which overlaps the next by a sample */
+    tile samples;
+    double *steps;
+    bool *jumps; /* whether sample t is far from the one before it */
+} scan;
+
+/* Glitches and amplifier resets: steps far beyond all but the largest hundredth of a channel's. */
+static void mark_jumps(const scan *s, const double *values, int count) {
+    double sum = 0, largest = 0;
+    for (int t = 1; t < count; t++) {
+        double step = s->steps[t - 1] = fabs(values[t] - values[t - 1]);
+        sum += step;
+        largest = MAX(largest, step);
+    }
+    if (largest * (1 / JUMP_RATIO + 0.01) * count <= sum) /* so none can be a jump */
+        return;
+    double limit = JUMP_RATIO * cubica_select(s->steps, count - 1, (count - 1) * 99 / 100);
+    for (int t = 1; limit > 0 && t < count; t++)
+        s->jumps[t] |= fabs(values[t] - values[t - 1]) > limit;
+}
+
+static void split_run(job *job, const scan *s, cubica_span run, run_list *live) {
+    const cubica_signals *x = s->x;
     double fewest = MAX(FEWEST_HELD, HELD_SECONDS * x->sample_rate);
     int64_t live_from = run.start, held_from = run.start;
     row_source source = channels_of(x);
-    /* Stretches overlap by a sample. The end of the run ends a hold, as a change does. */
-    for (int64_t first = run.start; first < run.stop; first += length) {
-        int count = (int)MIN(length, run.stop - first);
-        cubica_read_rows(job, &source, first, MIN(count + 1, run.stop - first), samples);
-        for (int t = 1; t <= count; t++) {
-            if (first + t < run.stop && repeats(samples, x->channels, t))
+    for (int64_t first = run.start; first < run.stop; first += s->length) {
+        int count = (int)MIN(s->length + 1, run.stop - first);
+        cubica_read_rows(job, &source, first, count, s->samples);
+        memset(s->jumps, 0, count + 1);
+        for (int row = 0; row < x->channels; row++)
+            mark_jumps(s, row_of(s->samples, row), count);
+        /* The end of the run ends a hold, as a change does. */
+        for (int t = 1; t <= MIN(count, s->length); t++) {
+            if (t < count && repeats(s->samples, x->channels, t))
                 continue;
-            if ((double)(first + t - held_from) >= fewest) {
-                cubica_add_run(job, live, (cubica_span){live_from, held_from});
+            bool held = (double)(first + t - held_from) >= fewest;
+            if (held || s->jumps[t]) {
+                cubica_add_run(job, live, (cubica_span){live_from, held ? held_from : first + t});
                 live_from = first + t;
             }
             held_from = first + t;
@@ -79,9 +109,11 @@ static void split_at_holds(job *job, const cubica_signals *x, cubica_span run, t
 
 run_list cubica_live_runs(job *job, const cubica_signals *x) {
     run_list chosen = cubica_chosen_runs(job, x), live = {0};
-    tile samples = new_rows(job, x->channels, MIN(cubica_stretch_length(x->channels) + 1, x->samples));
+    int length = (int)MIN(cubica_stretch_length(x->channels), x->samples);
+    scan s = {x, length, new_rows(job, x->channels, length + 1), NEW(job, double, length),
+              NEW(job, bool, length + 2)};
     for (int64_t i = 0; i < chosen.count; i++)
-        split_at_holds(job, x, chosen.spans[i], samples, &live);
+        split_run(job, &s, chosen.spans[i], &live);
     if (live.count == 0)
         cubica_fail(job, CUBICA_BAD_INPUT,
                     "no samples are left: all are excluded, or no channel ever changes");

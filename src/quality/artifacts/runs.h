@@ -15,7 +15,8 @@ void cubica_add_run(job *job, run_list *runs, cubica_span span);
 /* The options' segments less their excluded spans. */
 run_list cubica_chosen_runs(job *job, const cubica_signals *x);
 
-/* The chosen runs, less the stretches in which no channel changes. Fails if none is left. */
+/* The chosen runs, less the stretches in which no channel changes, and cut where one jumps. Fails if none is
+ * left. */
 run_list cubica_live_runs(job *job, const cubica_signals *x);
 
 #endif
