@@ -15,11 +15,11 @@ typedef struct {
     run_list runs, excerpts;
     int samples; /* in the excerpts */
     double rate;
-} selection;
+} sampling;
 
 /* Cuts the runs into pieces and keeps as many, evenly spread, as fill `wanted` samples. */
-static selection choose_excerpts(job *job, const cubica_signals *x, int components) {
-    selection s = {cubica_chosen_runs(job, x), .rate = x->sample_rate};
+static sampling choose_excerpts(job *job, const cubica_signals *x, int components) {
+    sampling s = {cubica_chosen_runs(job, x), .rate = x->sample_rate};
     double wanted = fmin(fmax(MOST_VALUES / components, SHORTEST_TOTAL * s.rate), LONGEST_TOTAL * s.rate);
     double total = 0, passed = 0;
     for (int64_t i = 0; i < s.runs.count; i++)
@@ -41,7 +41,7 @@ static selection choose_excerpts(job *job, const cubica_signals *x, int componen
 }
 
 /* The excerpts of some rows, end to end. */
-static cubica_signals gather(job *job, const selection *s, const row_source *source) {
+static cubica_signals gather(job *job, const sampling *s, const row_source *source) {
     tile rows = new_rows(job, row_count(source), s->samples);
     int64_t done = 0;
     for (const cubica_span *at = s->excerpts.spans; at < s->excerpts.spans + s->excerpts.count; at++) {
@@ -54,7 +54,7 @@ static cubica_signals gather(job *job, const selection *s, const row_source *sou
                             .sample_rate = s->rate};
 }
 
-static cubica_signals gather_monitors(job *job, const selection *s, cubica_signals monitors) {
+static cubica_signals gather_monitors(job *job, const sampling *s, cubica_signals monitors) {
     monitors.sample_rate = s->rate;
     const cubica_highpass *filter = cubica_new_highpass(job, &monitors, MONITOR_HIGHPASS_HZ, s->runs);
     row_source source = channels_of(cubica_highpass_signals(filter));
@@ -76,7 +76,7 @@ static void offer_match(monitor_match *best, const char *channel, double strengt
         *best = (monitor_match){channel, strength};
 }
 
-static void match_eog(job *job, const selection *s, const cubica_signals *components,
+static void match_eog(job *job, const sampling *s, const cubica_signals *components,
                       const cubica_signals *eog, features *all) {
     cubica_signals monitors = gather_monitors(job, s, *eog);
     row_source a = channels_of(components), b = channels_of(&monitors);
@@ -92,7 +92,7 @@ static void match_eog(job *job, const selection *s, const cubica_signals *compon
 }
 
 /* The heart's field has another shape at the head than in a lead, so it is matched by timing alone. */
-static void match_ecg(job *job, const selection *s, const cubica_signals *components,
+static void match_ecg(job *job, const sampling *s, const cubica_signals *components,
                       const cubica_signals *ecg, features *all) {
     cubica_signals monitors = gather_monitors(job, s, *ecg);
     for (int j = 0; j < ecg->channels; j++) {
@@ -171,7 +171,7 @@ static void find_artifacts(job *job, const cubica_model *model, const cubica_sig
     check_monitors(job, &x, ecg, "ECG");
     cubica_begin_stage(job, "finding artifacts");
 
-    selection s = choose_excerpts(job, &x, cubica_model_components(model));
+    sampling s = choose_excerpts(job, &x, cubica_model_components(model));
     row_source source = cubica_component_rows(job, model, &x);
     cubica_signals components = gather(job, &s, &source);
     features *all = measure(job, model, &x, &components);

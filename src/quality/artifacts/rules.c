@@ -64,7 +64,8 @@ static const char *from_the_eyes(const hearing *h) {
     if (h->f->eog.strength >= EOG_CORRELATION)
         return cubica_format(h->job, "It follows EOG %s with a correlation of %.2f", h->f->eog.channel,
                              h->f->eog.strength);
-    if (p->eye_fit < EYE_FIT || p->eye_contrast < EYE_CONTRAST)
+    /* Slow waves under one frontal electrode can fit well too, but do not reach the other side. */
+    if (p->eye_fit < EYE_FIT || p->eye_contrast < EYE_CONTRAST || fabs(p->balance) < EYE_BALANCE)
         return NULL;
     return cubica_format(
         h->job, "The field of the eyes explains %.0f%% of its scalp pattern, which has %s at %s and %s",

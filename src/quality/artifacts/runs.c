@@ -1,10 +1,9 @@
 #include "quality/artifacts/runs.h"
 
+#include "engine/selection.h"
 #include "quality/survey.h"
 
-#include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { FEWEST_HELD = 8 };
@@ -22,30 +21,16 @@ void cubica_add_run(job *job, run_list *runs, cubica_span span) {
     runs->spans[runs->count++] = span;
 }
 
-static int by_start(const void *a, const void *b) {
-    int64_t first = ((const cubica_span *)a)->start, second = ((const cubica_span *)b)->start;
-    return (first > second) - (first < second);
-}
-
 run_list cubica_chosen_runs(job *job, const cubica_signals *x) {
     const cubica_options *options = job->options;
-    cubica_span whole = {0, x->samples};
-    const cubica_span *segments = options->segment_count ? options->segments : &whole;
-    cubica_span *gaps = cubica_duplicate(job, options->exclude, options->exclude_count, sizeof whole);
-    qsort(gaps, options->exclude_count, sizeof whole, by_start);
+    cubica_options every_sample = *options;
+    every_sample.decimate = 0;
+    job->options = &every_sample;
+    selection chosen = cubica_select_samples(job, x->samples);
+    job->options = options;
     run_list runs = {0};
-    int64_t gap = 0, from = 0;
-    for (int64_t i = 0; i < MAX(options->segment_count, 1); i++) {
-        cubica_span segment = segments[i];
-        if (segment.start < (i ? segments[i - 1].stop : 0) || segment.stop > x->samples)
-            cubica_fail(job, CUBICA_BAD_OPTION, "segment %" PRId64 " is out of order or out of range", i);
-        for (from = MAX(from, segment.start); gap < options->exclude_count && gaps[gap].start < segment.stop;
-             gap++) {
-            cubica_add_run(job, &runs, (cubica_span){from, gaps[gap].start});
-            from = MAX(from, gaps[gap].stop);
-        }
-        cubica_add_run(job, &runs, (cubica_span){from, segment.stop});
-    }
+    for (const piece *at = chosen.pieces; at < chosen.pieces + chosen.piece_count; at++)
+        cubica_add_run(job, &runs, (cubica_span){at->start, at->start + at->count});
     return runs;
 }
 
