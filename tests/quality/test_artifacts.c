@@ -116,7 +116,7 @@ static void simulate_artifacts(uint64_t *seed) {
         add_source(injected[CUBICA_EYE_MOVEMENT], 80 * side, 0.65 * side, 0.75, 0.35);
         add_source(injected[CUBICA_HEARTBEAT], 60 * side, side, -0.5, 0.8);
     }
-    add_source(injected[CUBICA_MUSCLE], 25, -0.85, 0.05, 0.25);
+    add_source(injected[CUBICA_MUSCLE], 50, -0.85, 0.05, 0.25);
     add_source(injected[CUBICA_MAINS_HUM], 10, 0.3, -0.2, 2);
 }
 
