@@ -1,0 +1,22 @@
+# matio is opened at run time, by the name that linking would have recorded; eeglab.c says why.
+matio = dependency('matio')
+matio_path = matio.get_variable(pkgconfig: 'libdir') / 'libmatio.so'
+matio_name = run_command('objdump', '-p', matio_path, check: true).stdout().split('SONAME')[1].split()[0]
+
+io_sources = files(
+  'annotations.c', 'blocks.c', 'brainvision.c', 'brainvision_write.c', 'bytes.c', 'channels.c', 'edf.c',
+  'edf_annotations.c', 'edf_write.c', 'eeglab.c', 'eeglab_weights.c', 'formats.c', 'join.c', 'layout.c',
+  'model_json.c', 'npy.c', 'numbers.c', 'outputs.c', 'pool.c', 'recording.c', 'rewrite.c', 'sound.c', 'table.c',
+  'table_cells.c', 'table_columns.c', 'table_dialect.c', 'table_write.c', 'text.c', 'write.c')
+jansson = dependency('jansson')
+io_dependencies = [cubica_dep, jansson, dependency('sndfile'), dependency('dl'), cc.find_library('m'),
+  matio.partial_dependency(compile_args: true, includes: true)]
+
+libcubica_io = library('cubica-io', io_sources, dependencies: io_dependencies,
+  c_args: '-DCUBICA_MATIO_LIBRARY="@0@"'.format(matio_name), gnu_symbol_visibility: 'hidden',
+  version: meson.project_version(), install: true)
+cubica_io_dep = declare_dependency(link_with: libcubica_io, dependencies: cubica_dep)
+
+install_headers('../../include/cubica_io.h')
+import('pkgconfig').generate(libcubica_io, libraries: libcubica,
+  description: 'Sound, tables, EEG files and saved models for cubica')

@@ -1,0 +1,105 @@
+/* Writes a table, and writes one back with some cells changed. */
+#include "table.h"
+
+#include <math.h>
+#include <string.h>
+
+static char delimiter_of(const char *path) {
+    return cubica_text_in(cubica_text_of(cubica_extension(path)), "tsv txt") ? '\t' : ',';
+}
+
+/* Quotes keep a name from being split, or taken for a number or a comment. */
+static void put_name(const char *name, FILE *stream) {
+    double number;
+    bool formula = *name && strchr(TABLE_FORMULA_STARTS, *name);
+    bool quoted = strpbrk(name, "\",;|#%/\t\r\n") || cubica_table_number(cubica_text_of(name), '.', &number);
+    fprintf(stream, "%s%s", quoted ? "\"" : "", formula ? "'" : "");
+    for (; *name; name++) {
+        if (*name == '"')
+            fputc('"', stream);
+        fputc(*name, stream);
+    }
+    fputs(quoted ? "\"" : "", stream);
+}
+
+cubica_status cubica_table_begin(cubica_writer *writer, cubica_error *error) {
+    (void)error;
+    for (int c = 0; c < writer->channels; c++) {
+        put_name(writer->names[c], writer->stream);
+        fputc(c + 1 < writer->channels ? delimiter_of(writer->path) : '\n', writer->stream);
+    }
+    return CUBICA_OK;
+}
+
+cubica_status cubica_table_append(cubica_writer *writer, const cubica_signals *block, cubica_error *error) {
+    (void)error;
+    char text[1 << 16], *at = text, delimiter = delimiter_of(writer->path);
+    for (int64_t t = 0; t < block->samples; t++)
+        for (int c = 0; c < block->channels; c++) {
+            at += cubica_format_real(block_value(block, t, c), block->type, at);
+            *at++ = (char)(c + 1 < block->channels ? delimiter : '\n');
+            if (at + CUBICA_NUMBER_ROOM > text + sizeof text) {
+                fwrite(text, 1, at - text, writer->stream);
+                at = text;
+            }
+        }
+    fwrite(text, 1, at - text, writer->stream);
+    return CUBICA_OK;
+}
+
+typedef struct {
+    const cubica_rewriting *job;
+    cubica_text text;
+    const char *copied; /* the text before this is written */
+    int *sources;       /* for each column, its place in the replacement plus 1; 0 if it stays */
+} splicing;
+
+static void replace_cell(splicing *state, table_cell cell, double value, cubica_type type) {
+    const table_dialect *dialect = &((const table_file *)state->job->file->state)->dialect;
+    char number[CUBICA_NUMBER_ROOM];
+    cubica_format_real(value, type, number);
+    char *point = strchr(number, '.');
+    if (point)
+        *point = dialect->decimal_mark;
+    const char *quote = dialect->decimal_mark == dialect->data.delimiter && !cell.quoted ? "\"" : "";
+    fwrite(state->copied, 1, cell.text.start - state->copied, state->job->stream);
+    fprintf(state->job->stream, "%s%s%s", quote, number, quote);
+    state->copied = cell.text.stop;
+}
+
+static cubica_status splice_rows(void *context, const cubica_signals *block, cubica_error *error) {
+    splicing *state = context;
+    const table_file *table = state->job->file->state;
+    for (int64_t t = 0; t < block->samples; t++) {
+        int64_t row = block->origin + t;
+        table_cursor cursor = {state->text.start + table->row_starts[row], 0, table->dialect.data.delimiter, true};
+        for (int c = 0; c < table->dialect.columns && cursor.more; c++) {
+            table_cell cell = cubica_table_next_cell(&cursor);
+            if (!state->sources[c] || cell.text.start < state->copied)
+                continue;
+            double value = block_value(block, t, state->sources[c] - 1);
+            double old = table->values[row * table->dialect.columns + c];
+            if (value != old && !(isnan(value) && isnan(old)))
+                replace_cell(state, cell, value, block->type);
+        }
+    }
+    return check_stream(state->job->stream, state->job->path, error);
+}
+
+cubica_status cubica_table_rewrite(const cubica_rewriting *job, cubica_error *error) {
+    const table_file *table = job->file->state;
+    splicing state = {job, .sources = cubica_pool_take(job->pool, table->dialect.columns, sizeof(int))};
+    if (!state.sources)
+        return out_of_memory(error);
+    TRY(cubica_read_text(job->pool, job->file->recording.path, CUBICA_MAX_TEXT_BYTES, &state.text, error));
+    if (state.text.stop - state.text.start != table->bytes)
+        return cubica_refuse(job->file, error, "the file has changed since it was read");
+    state.copied = state.text.start;
+    for (int i = 0; i < job->replacement.channels; i++)
+        state.sources[job->channels[i]] = i + 1;
+    if (job->channels)
+        TRY(cubica_for_blocks(&job->replacement, floating_type(&job->replacement), 1, "writing",
+                              cubica_outputs_options(job->outputs), splice_rows, &state, error));
+    fwrite(state.copied, 1, state.text.stop - state.copied, job->stream);
+    return CUBICA_OK;
+}
