@@ -115,7 +115,7 @@ static bool is_numbered_header(const table_sample *sample, int index) {
         return false;
     bool corner = row->numbers < next->numbers; /* above the column of times or row numbers */
     return (row->quoted && !next->quoted) ||
-           (row->counting && !row->fractional && row->numbers >= 2 && (next->fractional || corner));
+           (row->counting && !row->fractional && row->numbers >= 2 && sample->count > row->numbers + 2 && (next->fractional || corner));
 }
 
 static int first_data_row(const table_sample *sample, const table_dialect *dialect) {

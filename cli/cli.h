@@ -1,0 +1,170 @@
+/* What the commands share. A command does its work and fills in a JSON result; main then commits its files,
+ * and prints the result either as it is or through the command's `show`. */
+#ifndef CUBICA_CLI_H
+#define CUBICA_CLI_H
+
+#include "cubica/quality.h"
+#include "cubica/report.h"
+#include "cubica_io.h"
+
+#include <jansson.h>
+#include <stdbool.h>
+
+#define CHECK(call)                                                                                          \
+    do {                                                                                                     \
+        cubica_status checked = (call);                                                                      \
+        if (checked != CUBICA_OK)                                                                            \
+            return checked;                                                                                  \
+    } while (0)
+
+#define LENGTH(array) ((int)(sizeof(array) / sizeof *(array)))
+
+typedef struct cli_run cli_run;
+
+typedef struct {
+    const char *name;
+    const char *value; /* its name in the help; NULL for a switch. With "...", it takes several */
+    const char *help;
+} cli_flag;
+
+typedef struct {
+    const char *name, *usage, *summary, *details;
+    const cli_flag *flags; /* its own, up to one without a name */
+    int least_inputs;      /* 0 for a command that takes none */
+    bool reads, fits;      /* it takes the flags for reading recordings; the options of a fit */
+    cubica_status (*run)(cli_run *run);
+    void (*show)(const cli_run *run);
+} cli_command;
+
+extern const cli_command cubica_separate_command, cubica_apply_command, cubica_mix_command, cubica_score_command,
+    cubica_compare_command, cubica_info_command, cubica_convert_command, cubica_demo_command;
+
+typedef struct {
+    const char *flag; /* NULL for an input */
+    const char *value;
+} cli_argument;
+
+struct cli_run {
+    const cli_command *command;
+    cli_argument *arguments;
+    int argument_count;
+    cubica_options options;
+    int64_t memory; /* the limit on the whole program; 0 for none */
+    cubica_outputs *outputs;
+    json_t *result;
+    bool result_lost; /* for lack of memory */
+    FILE *text;       /* where `show` prints */
+    struct cli_resource *resources;
+    cubica_error error;
+};
+
+/* run.c. What is kept or taken is released when the run ends. */
+cubica_status cubica_cli_keep(cli_run *run, void *resource, void (*release)(void *));
+cubica_status cubica_cli_take(cli_run *run, size_t count, size_t size, void *pointer); /* zeroed */
+cubica_status cubica_cli_print(cli_run *run, const char **text, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+void cubica_cli_release(cli_run *run);
+/* Passes on the status of a call on some file's samples, with that file named in any message. */
+cubica_status cubica_cli_about(cli_run *run, const char *path, cubica_status status);
+#define cubica_cli_misuse(run, ...) (cubica_set_error(&(run)->error, CUBICA_BAD_OPTION, __VA_ARGS__), CUBICA_BAD_OPTION)
+#define cubica_cli_refuse(run, ...) (cubica_set_error(&(run)->error, CUBICA_BAD_INPUT, __VA_ARGS__), CUBICA_BAD_INPUT)
+
+/* progress.c */
+void cubica_cli_watch_signals(void);
+int cubica_cli_progress(void *context, const cubica_progress *progress);
+void cubica_cli_clear_progress(void);
+int cubica_cli_caught_signal(void); /* 0 for none */
+double cubica_cli_seconds(void);
+
+/* arguments.c and help.c */
+extern const cli_flag cubica_common_flags[], cubica_reading_flags[], cubica_fitting_flags[];
+cubica_status cubica_cli_parse(cli_run *run, int count, char **words);
+const char *cubica_cli_value(const cli_run *run, const char *flag); /* "" for a switch; NULL if not given */
+/* All values of a flag, or with NULL the inputs, in a list that ends in NULL. */
+cubica_status cubica_cli_values(cli_run *run, const char *flag, const char ***values, int *count);
+cubica_status cubica_cli_number(cli_run *run, const char *flag, double *value); /* unchanged if not given */
+cubica_status cubica_cli_list(cli_run *run, const char *flag, const char *text, cubica_list *list);
+bool cubica_cli_offers(const cubica_option_info *option);
+void cubica_cli_help(const cli_command *command);
+
+/* input.c */
+typedef struct {
+    cubica_recording *recording;
+    int *channels;
+    cubica_signals x;
+    const char **units;
+} cli_input;
+
+/* Opens the files of a flag, or with NULL the inputs. Several are runs, unless all have one channel or
+ * `side_by_side` is set. */
+cubica_status cubica_cli_open(cli_run *run, const char *flag, bool side_by_side, cli_input *input);
+cubica_status cubica_cli_open_paths(cli_run *run, const char *const *paths, int count, bool side_by_side,
+                                    const cubica_read_options *options, cli_input *input);
+/* Makes the view of `channels`, which hold `count`; or of those in a list, which may be NULL for the default. */
+cubica_status cubica_cli_view(cli_run *run, cli_input *input, int count);
+cubica_status cubica_cli_select(cli_run *run, cli_input *input, const char *list);
+cubica_status cubica_cli_load(cli_run *run, cubica_signals *x);
+cubica_status cubica_cli_load_if_small(cli_run *run, cli_input *input);
+cubica_status cubica_cli_read_matrix(cli_run *run, const char *path, cubica_signals *matrix);
+/* Puts the input's size in the result, and the channels that are left out. */
+void cubica_cli_describe_input(cli_run *run, const cli_input *input);
+void cubica_cli_show_input(const cli_run *run);
+/* How to write what comes of this input, once it is known that -o can be written. */
+cubica_status cubica_cli_plan_output(cli_run *run, const cli_input *input, cubica_write_options *options);
+extern const char cubica_output_help[], cubica_format_help[];
+
+/* fitting.c */
+/* Gives the run's options the input's runs, its bad spans, those of --exclude, and the memory that is left. */
+cubica_status cubica_cli_prepare_fit(cli_run *run, const cli_input *input);
+cubica_status cubica_cli_fit(cli_run *run, const cubica_signals *x, const cubica_options *options,
+                             cubica_model **model);
+cubica_status cubica_cli_load_model(cli_run *run, const char *path, cubica_model **model);
+void cubica_cli_describe_model(cli_run *run, const cubica_model *model);
+void cubica_cli_show_model(const cli_run *run);
+cubica_status cubica_cli_report(cli_run *run, const char *path, const cubica_model *model, const cubica_signals *x,
+                                const cubica_report_options *contents);
+
+/* derived.c. Views that are worked out slice by slice as they are read. */
+cubica_status cubica_cli_sources(cli_run *run, const cubica_model *model, const cubica_signals *x,
+                                 cubica_signals *sources);
+cubica_status cubica_cli_without(cli_run *run, const cubica_model *model, const cubica_signals *x,
+                                 const int *components, int count, cubica_signals *cleaned);
+/* matrix x, and Gaussian noise of these deviations unless they are NULL. */
+cubica_status cubica_cli_mixture(cli_run *run, const cubica_signals *matrix, const cubica_signals *x,
+                                 const double *noise, uint64_t seed, cubica_signals *mixture);
+cubica_status cubica_cli_number_channels(cli_run *run, const char *stem, cubica_signals *x);
+
+/* random.c */
+double cubica_cli_gaussian(uint64_t seed, uint64_t index);
+cubica_status cubica_cli_random_matrix(cli_run *run, int size, uint64_t seed, cubica_signals *matrix);
+
+/* scoring.c */
+/* Puts each reference's match and ratios into `scores`. Cuts the longer view to the shorter. */
+cubica_status cubica_cli_score(cli_run *run, cubica_signals references, cubica_signals estimates, bool bss_eval,
+                               json_t *scores);
+void cubica_cli_show_scores(const cli_run *run, const json_t *scores);
+
+/* result.c. These take over the value; a NULL one is a failed allocation. */
+void cubica_cli_put(cli_run *run, json_t *object, const char *key, json_t *value);
+void cubica_cli_add(cli_run *run, json_t *object, const char *key, json_t *value); /* to an array */
+json_t *cubica_cli_text(const char *text);
+json_t *cubica_cli_real(double value); /* null if NaN; "inf" or "-inf" if infinite */
+void cubica_cli_note(cli_run *run, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+typedef struct {
+    const char *key, *heading;
+    int decimals; /* negative: that many significant digits */
+} cli_column;
+
+/* Prints those of the object's arrays that exist, side by side. A column without a key numbers the rows. */
+void cubica_cli_show_table(const cli_run *run, const json_t *object, const cli_column *columns, int count);
+
+static inline const char *text_in(const json_t *object, const char *key) {
+    return json_string_value(json_object_get(object, key));
+}
+
+static inline double number_in(const json_t *object, const char *key) {
+    return json_number_value(json_object_get(object, key));
+}
+
+#endif

@@ -1,0 +1,60 @@
+/* What a run holds until it ends. */
+#include "cli.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct cli_resource {
+    struct cli_resource *previous;
+    void *pointer;
+    void (*release)(void *);
+};
+
+static cubica_status no_memory(cli_run *run) {
+    cubica_set_error(&run->error, CUBICA_NO_MEMORY, "there is not enough memory");
+    return CUBICA_NO_MEMORY;
+}
+
+cubica_status cubica_cli_keep(cli_run *run, void *resource, void (*release)(void *)) {
+    struct cli_resource *kept = resource ? malloc(sizeof *kept) : NULL;
+    if (!kept) {
+        release(resource);
+        return no_memory(run);
+    }
+    *kept = (struct cli_resource){run->resources, resource, release};
+    run->resources = kept;
+    return CUBICA_OK;
+}
+
+cubica_status cubica_cli_take(cli_run *run, size_t count, size_t size, void *pointer) {
+    void *memory = calloc(count ? count : 1, size);
+    memcpy(pointer, &memory, sizeof memory);
+    return cubica_cli_keep(run, memory, free);
+}
+
+cubica_status cubica_cli_print(cli_run *run, const char **text, const char *format, ...) {
+    char *printed;
+    va_list arguments;
+    va_start(arguments, format);
+    if (vasprintf(&printed, format, arguments) < 0)
+        printed = NULL;
+    va_end(arguments);
+    *text = printed;
+    return cubica_cli_keep(run, printed, free);
+}
+
+void cubica_cli_release(cli_run *run) {
+    while (run->resources) {
+        struct cli_resource *kept = run->resources;
+        run->resources = kept->previous;
+        kept->release(kept->pointer);
+        free(kept);
+    }
+}
+
+cubica_status cubica_cli_about(cli_run *run, const char *path, cubica_status status) {
+    cubica_error cause = run->error;
+    if (status == CUBICA_BAD_INPUT && !strstr(cause.message, path))
+        cubica_set_error(&run->error, status, "%s: %s", path, cause.message);
+    return status;
+}
