@@ -44,7 +44,7 @@ cubica_status cubica_model_save(cubica_outputs *outputs, const char *path, const
 /* Counts the values, and widens the field's type to real if one is. False unless the array is rectangular
  * and all numbers or all text. */
 static bool survey(const json_t *value, int depth, cubica_field *field, int64_t *count) {
-    if (depth == field->rank) {
+    if (depth == field->rank || depth == CUBICA_FIELD_MAX_RANK) {
         ++*count;
         if (json_is_real(value) && field->type == CUBICA_FIELD_INT)
             field->type = CUBICA_FIELD_REAL;
