@@ -17,6 +17,8 @@ static cubica_status report(const cubica_options *options, const char *stage, in
 static cubica_status copy_part(const cubica_signals *x, int64_t first, int64_t count, cubica_buffer out,
                                const char *stage, const cubica_options *options, cubica_error *error) {
     TRY(report(options, stage, first, x->samples, error));
+    if (!x->data && x->type == out.type) /* `out` is interleaved, so the reader can fill it with no copy */
+        return x->read(x->context, x->origin + first, count, out.data, error ? error : &(cubica_error){0});
     cubica_signals part = cubica_slice(x, first, count);
     return cubica_copy(&part, &out, error);
 }

@@ -192,14 +192,22 @@ static cubica_status open_edf(cubica_file *file, cubica_error *error) {
     return edf->annotation_count ? cubica_edf_read_annotations(file, error) : CUBICA_OK;
 }
 
-static void decode(const unsigned char *bytes, int width, const edf_signal *signal, int64_t count,
-                   cubica_buffer out) {
-    double gain = signal->gain, zero = signal->zero;
-    char *target = out.data;
-    for (int64_t t = 0; t < count; t++, bytes += width, target += out.sample_stride) {
-        int digital = width == 2 ? (int8_t)bytes[1] * 256 + bytes[0]
-                                 : (int8_t)bytes[2] * 65536 + bytes[1] * 256 + bytes[0];
-        *(double *)target = digital * gain + zero;
+/* Channels are decoded a cache line of output at a time, which is several times faster than one by one. */
+enum { GROUP = 8 };
+
+typedef struct {
+    const unsigned char *bytes[GROUP];
+    double gains[GROUP], zeros[GROUP];
+} channel_group;
+
+static inline __attribute__((always_inline)) void decode(channel_group group, int channels, int width, int64_t count, cubica_buffer out) {
+    for (int64_t t = 0; t < count; t++) {
+        double *row = buffer_at(out, t, 0).data;
+        for (int c = 0; c < channels; c++) {
+            const unsigned char *bytes = group.bytes[c] + t * width;
+            int digital = (int16_t)(bytes[width - 1] << 8 | bytes[width - 2]);
+            row[c] = (width == 2 ? digital : digital * 256 + bytes[0]) * group.gains[c] + group.zeros[c];
+        }
     }
 }
 
@@ -208,17 +216,29 @@ static void decode(const unsigned char *bytes, int width, const edf_signal *sign
 static cubica_status read_in_record(const cubica_file *file, const cubica_request *part, int64_t record,
                                     unsigned char *chunk, cubica_error *error) {
     const edf_file *edf = file->state;
-    int64_t start = edf_record_start(edf, record);
+    int64_t start = edf_record_start(edf, record), size = part->count * edf->width;
     bool whole = edf->record_bytes <= CUBICA_CHUNK_BYTES;
     if (whole)
         TRY(cubica_read_at(file->descriptor, file->data_path, start, edf->record_bytes, chunk, error));
-    for (int i = 0; i < part->channel_count; i++) {
-        const edf_signal *signal = &edf->channels[part->channels[i]];
-        int64_t offset = signal->offset + part->first * edf->width;
-        if (!whole)
-            TRY(cubica_read_at(file->descriptor, file->data_path, start + offset, part->count * edf->width,
-                               chunk, error));
-        decode(whole ? chunk + offset : chunk, edf->width, signal, part->count, buffer_at(part->out, 0, i));
+    for (int first = 0; first < part->channel_count; first += GROUP) {
+        channel_group group;
+        int channels = (int)smaller(GROUP, part->channel_count - first);
+        for (int c = 0; c < channels; c++) {
+            const edf_signal *signal = &edf->channels[part->channels[first + c]];
+            int64_t offset = signal->offset + part->first * edf->width;
+            if (!whole)
+                TRY(cubica_read_at(file->descriptor, file->data_path, start + offset, size, chunk + c * size, error));
+            group.bytes[c] = chunk + (whole ? offset : c * size);
+            group.gains[c] = signal->gain;
+            group.zeros[c] = signal->zero;
+        }
+        cubica_buffer out = buffer_at(part->out, 0, first);
+        if (channels == GROUP && edf->width == 2) /* constants let the compiler unroll */
+            decode(group, GROUP, 2, part->count, out);
+        else if (channels == GROUP)
+            decode(group, GROUP, 3, part->count, out);
+        else
+            decode(group, channels, edf->width, part->count, out);
     }
     return CUBICA_OK;
 }
@@ -226,7 +246,7 @@ static cubica_status read_in_record(const cubica_file *file, const cubica_reques
 static cubica_status read_edf(cubica_file *file, const cubica_request *request, cubica_error *error) {
     const edf_file *edf = file->state;
     int64_t per_record = edf->channels[request->channels[0]].per_record;
-    int64_t most = CUBICA_CHUNK_BYTES / edf->width / request->channel_count + (request->channel_count > 1) * 1024;
+    int64_t most = CUBICA_CHUNK_BYTES / GROUP / edf->width;
     unsigned char *chunk = malloc(CUBICA_CHUNK_BYTES);
     cubica_status status = chunk ? CUBICA_OK : out_of_memory(error);
     cubica_request part = *request;

@@ -27,7 +27,7 @@ typedef struct {
     const int *channels;
     int channel_count;
     int64_t first, count;
-    cubica_buffer out; /* in the file's type, or in doubles */
+    cubica_buffer out; /* in the file's type or in doubles, with a sample's channels next to each other */
 } cubica_request;
 
 typedef struct cubica_format cubica_format;

@@ -76,7 +76,7 @@ static int significant_digits(cubica_text mantissa) {
     return count;
 }
 
-bool cubica_parse_real(cubica_text text, char decimal_mark, double *value) {
+const char *cubica_scan_real(cubica_text text, char decimal_mark, double *value) {
     const char *at = text.start;
     bool negative = scan_sign(&at, text.stop);
     uint64_t digits = 0;
@@ -89,22 +89,27 @@ bool cubica_parse_real(cubica_text text, char decimal_mark, double *value) {
     }
     count += decimals;
     if (count == 0 || count > MAX_DIGITS)
-        return false;
+        return NULL;
     int exponent = -(int)decimals;
-    if (mantissa.stop < text.stop) {
-        if ((*mantissa.stop | ' ') != 'e')
-            return false;
-        at = mantissa.stop + 1;
+    const char *end = mantissa.stop;
+    if (end < text.stop && (*end | ' ') == 'e') {
+        at = end + 1;
         bool downward = scan_sign(&at, text.stop);
         uint64_t power = 0;
-        if (at == text.stop || text.stop - at > 6 || scan_digits(at, text.stop, &power) != text.stop)
-            return false;
+        end = scan_digits(at, text.stop, &power);
+        if (end == at || end - at > 6)
+            return NULL;
         exponent += downward ? -(int)power : (int)power;
     }
     bool exact = count <= MAX_EXACT_DIGITS || significant_digits(mantissa) <= MAX_EXACT_DIGITS;
     double size = exact ? compose(digits, exponent) : compose_long(mantissa, exponent);
     *value = copysign(size, 0.5 - negative);
-    return isfinite(size);
+    return isfinite(size) ? end : NULL;
+}
+
+bool cubica_parse_real(cubica_text text, char decimal_mark, double *value) {
+    const char *end = cubica_scan_real(text, decimal_mark, value);
+    return end && end == text.stop;
 }
 
 bool cubica_parse_count(cubica_text text, int64_t *value) {
@@ -178,6 +183,8 @@ int cubica_format_real(double value, cubica_type type, char *out) {
                shorten(size, type, 8, &digits, &exponent));
     else
         (void)(shorten(size, type, 2, &digits, &exponent) || shorten(size, type, 1, &digits, &exponent));
+    int kept = magnitude - exponent + 1;
+    magnitude += digits == powers_of_five[kept] << kept; /* 9.99... was rounded up */
     int64_t signed_digits = value < 0 ? -(int64_t)digits : (int64_t)digits;
     if (magnitude >= -5 && magnitude < 16)
         return cubica_format_fixed(signed_digits, exponent, out);

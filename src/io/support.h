@@ -83,6 +83,8 @@ char *cubica_with_extension(cubica_pool *pool, const char *path, const char *ext
 
 /* Numbers, whatever the locale. Parsing takes the whole text, rounds correctly and refuses overflow. */
 bool cubica_parse_real(cubica_text text, char decimal_mark, double *value);
+/* The same for a number at the start of the text. Returns where it ends, or NULL. */
+const char *cubica_scan_real(cubica_text text, char decimal_mark, double *value);
 bool cubica_parse_count(cubica_text text, int64_t *value); /* a whole number, of at most 2^53 */
 
 enum { CUBICA_NUMBER_ROOM = 32 };

@@ -24,11 +24,25 @@ static void keep_fault(table_column *column, cubica_text cell, int64_t line) {
     }
 }
 
-static cubica_status parse_row(cubica_file *file, table_cursor *cursor, double *values, cubica_error *error) {
+/* Nearly every cell is a bare number and then a delimiter, and such a cell needs no splitting first. */
+static bool take_bare_number(table_cursor *cursor, const char *stop, char decimal_mark, double *value) {
+    const char *end = cubica_scan_real((cubica_text){cursor->at + (*cursor->at == ' '), stop}, decimal_mark, value);
+    if (!end || *end != cursor->delimiter || (*end == ' ' && (unsigned char)end[1] <= ' '))
+        return false;
+    cursor->at = end + 1;
+    return true;
+}
+
+static cubica_status parse_row(cubica_file *file, table_cursor *cursor, const char *stop, double *values, cubica_error *error) {
     table_file *table = file->state;
     const table_dialect *dialect = &table->dialect;
     int64_t line = cursor->line, cells = 0, filled = 0;
+    bool bare = dialect->decimal_mark != cursor->delimiter;
     for (; cursor->more; cells++) {
+        if (bare && cells < dialect->columns && take_bare_number(cursor, stop, dialect->decimal_mark, &values[cells])) {
+            table->columns[cells].numbers++;
+            continue;
+        }
         cubica_text text = cubica_table_next_cell(cursor).text;
         filled = text.start < text.stop ? cells + 1 : filled;
         if (cells >= dialect->columns)
@@ -69,7 +83,7 @@ static cubica_status parse_rows(cubica_file *file, cubica_text text, cubica_erro
         if (table->rows == room)
             return cubica_refuse(file, error, "most rows lack most of the %lld columns", (long long)columns);
         table->row_starts[table->rows] = cursor.at - text.start;
-        TRY(parse_row(file, &cursor, table->values + table->rows++ * columns, error));
+        TRY(parse_row(file, &cursor, text.stop, table->values + table->rows++ * columns, error));
     } while (cubica_table_next_row(&cursor));
     return CUBICA_OK;
 }
@@ -89,7 +103,9 @@ static char *next_label(cubica_pool *pool, table_cursor *cursor) {
     return label;
 }
 
-static cubica_text without_brackets(cubica_text unit) {
+static cubica_text bare_unit(cubica_text unit) {
+    if (cubica_text_in(unit, "- --"))
+        return cubica_text_of("");
     bool bracketed = text_length(unit) >= 2 && strchr("[(", *unit.start) && strchr("])", unit.stop[-1]);
     return (cubica_text){unit.start + bracketed, unit.stop - bracketed};
 }
@@ -102,7 +118,7 @@ static cubica_status add_columns(cubica_file *file, cubica_error *error) {
         const char *name = next_label(&file->pool, &names), *unit = next_label(&file->pool, &units);
         if (!name || !unit)
             return out_of_memory(error);
-        TRY(cubica_name_channel(file, c, cubica_text_of(name), without_brackets(cubica_text_of(unit)), error));
+        TRY(cubica_name_channel(file, c, cubica_text_of(name), bare_unit(cubica_text_of(unit)), error));
     }
     /* A delimiter at the end of each row makes no column. */
     int *count = &file->recording.channel_count;
@@ -173,7 +189,7 @@ static cubica_status find_runs(cubica_file *file, int clock, double gap, double 
             continue;
         }
         double step = clock >= 0 && kept > 0 ? values[clock] - table->values[(kept - 1) * columns + clock] : 0;
-        if (kept > 0 && (broken || step > gap || step < -gap / 10))
+        if (kept > 0 && (broken || clock_jumps(step, gap)))
             TRY(cubica_add_boundary(file, kept, rate, error));
         broken = false;
         if (kept < row)

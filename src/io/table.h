@@ -57,6 +57,11 @@ void cubica_table_classify(cubica_file *file);
 /* The rate that a column of times gives, or 0. Steps longer than `*gap` are pauses between runs. */
 double cubica_table_rate(const cubica_file *file, int column, double *gap);
 
+/* A clock that jitters may step back a little. */
+static inline bool clock_jumps(double step, double gap) {
+    return step > gap || step < -gap / 10;
+}
+
 cubica_status cubica_table_begin(cubica_writer *writer, cubica_error *error);
 cubica_status cubica_table_append(cubica_writer *writer, const cubica_signals *block, cubica_error *error);
 cubica_status cubica_table_rewrite(const cubica_rewriting *job, cubica_error *error);

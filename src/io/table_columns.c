@@ -97,7 +97,7 @@ double cubica_table_rate(const cubica_file *file, int column, double *gap) {
     for (int64_t row = 1; row < table->rows; row++) {
         const double *time = &table->values[row * table->dialect.columns + column];
         double step = time[0] - time[-table->dialect.columns];
-        if (step >= 0 && step <= *gap) {
+        if (!isnan(step) && !clock_jumps(step, *gap)) {
             elapsed += step;
             steps++;
         }

@@ -137,7 +137,7 @@ static bool holds_units(const row_summary *row) {
     for (table_cursor cursor = row->start; cursor.more;) {
         cubica_text text = cubica_table_next_cell(&cursor).text;
         units += (text_length(text) > 0 && strchr("[(", *text.start)) ||
-                 cubica_text_in(text, "s ms sec V mV uV \u00B5V \u03BCV nV Pa g a.u. au microvolts seconds");
+                 cubica_text_in(text, "- -- s ms sec V mV uV \u00B5V \u03BCV nV Pa g a.u. au microvolts seconds");
     }
     return 2 * units > row->filled;
 }

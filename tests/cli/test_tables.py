@@ -33,6 +33,7 @@ FORMS = {
     "blank rows": PLAIN.replace("\n", "\n,,\n\n", 4),
     "trailing delimiter": PLAIN.replace("\n", ",\n"),
     "units": "a,b,c\nuV,uV,uV\n" + rows(),
+    "dashes for units": "a,b,c\n--,--,--\n" + rows(),
     "numpy": "# a b c\n" + rows(" ", "{:.18e}".format),
     "pandas": ",a,b,c\n" + rows(before=lambda t: [str(t)]),
     "R": '"a" "b" "c"\n' + rows(" ", before=lambda t: [f'"{t + 1}"']),
