@@ -25,8 +25,9 @@ static cubica_status match_channels(cli_run *run, const cubica_model *model, cli
     if (found == count)
         return cubica_cli_view(run, input, count);
     if (found > 0)
-        return cubica_cli_refuse(run, "%s: it lacks the model's channel \"%s\"; list the %d to use with --channels",
-                                 input->recording->path, missing, count);
+        return cubica_cli_refuse(
+            run, "%s: it lacks the model's channel \"%s\"; list the %d to use with --channels",
+            input->recording->path, missing, count);
     CHECK(cubica_cli_select(run, input, list));
     if (input->x.channels != count)
         return cubica_cli_refuse(run, "%s: the model is for %d channels, not %d; list them with --channels",
@@ -47,7 +48,8 @@ static cubica_status parse_removed(cli_run *run, const cubica_model *model, cubi
     for (int64_t i = 0; i < list.count; i++) {
         double number = list.values[i];
         if (number < 1 || number > components || number != floor(number))
-            return cubica_cli_misuse(run, "--remove names source %g, and the model has 1 to %d", number, components);
+            return cubica_cli_misuse(run, "--remove names source %g, and the model has 1 to %d", number,
+                                     components);
         if (!taken[(int)number - 1]) {
             removed[contents->removed_count++] = (int)number - 1;
             cubica_cli_add(run, run->result, "removed", json_integer((int)number));
@@ -63,7 +65,8 @@ static cubica_status write_output(cli_run *run, const cubica_model *model, const
     cubica_signals result;
     if (contents->removed) {
         CHECK(cubica_cli_without(run, model, &input->x, contents->removed, contents->removed_count, &result));
-        return cubica_rewrite(run->outputs, output, input->recording, input->channels, &result, writing, &run->error);
+        return cubica_rewrite(run->outputs, output, input->recording, input->channels, &result, writing,
+                              &run->error);
     }
     CHECK(cubica_cli_sources(run, model, &input->x, &result));
     writing->normalise = cubica_model_unmixing(model) != NULL;
@@ -90,7 +93,8 @@ static cubica_status apply(cli_run *run) {
     if (report)
         CHECK(cubica_cli_report(run, report, model, &input.x, &contents));
     if (eeglab)
-        CHECK(cubica_export_eeglab(run->outputs, eeglab, model, input.recording, input.channels, &run->error));
+        CHECK(
+            cubica_export_eeglab(run->outputs, eeglab, model, input.recording, input.channels, &run->error));
     return write_output(run, model, &input, &contents, &writing);
 }
 
@@ -102,9 +106,16 @@ static void show(const cli_run *run) {
 }
 
 const cli_command cubica_apply_command = {
-    "apply", "M.json IN... -o OUT [OPTIONS]", "Use a saved model on other data",
-    "Channels are matched to the model's by name, or else by order. With --remove and an output in the input's "
+    "apply",
+    "M.json IN... -o OUT [OPTIONS]",
+    "Use a saved model on other data",
+    "Channels are matched to the model's by name, or else by order. With --remove and an output in the "
+    "input's "
     "format, annotations, header fields and all other channels stay as they are.\n\n"
     "Example: cubica apply model.json night.edf --remove 1,3 -o cleaned.edf",
-    flags, .least_inputs = 2, .reads = true, .run = apply, .show = show,
+    flags,
+    .least_inputs = 2,
+    .reads = true,
+    .run = apply,
+    .show = show,
 };

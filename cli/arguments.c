@@ -25,7 +25,8 @@ const cli_flag cubica_reading_flags[] = {
 };
 
 const cli_flag cubica_fitting_flags[] = {
-    {"exclude", "SPANS", "Leave these out of the fit: samples from 1, as 1-500, or seconds, as 12-14.5s,90s-"},
+    {"exclude", "SPANS",
+     "Leave these out of the fit: samples from 1, as 1-500, or seconds, as 12-14.5s,90s-"},
     {NULL},
 };
 
@@ -37,7 +38,8 @@ static const cli_flag *find_in(const cli_flag *flags, const char *name) {
 }
 
 static const cli_flag *find_flag(const cli_command *command, const char *name) {
-    const cli_flag *tables[] = {command->flags, cubica_common_flags, command->reads ? cubica_reading_flags : NULL,
+    const cli_flag *tables[] = {command->flags, cubica_common_flags,
+                                command->reads ? cubica_reading_flags : NULL,
                                 command->fits ? cubica_fitting_flags : NULL};
     const cli_flag *flag = NULL;
     for (int i = 0; !flag && i < LENGTH(tables); i++)
@@ -70,10 +72,12 @@ static cubica_status parse_number(cli_run *run, const char *flag, const char *te
 }
 
 /* The library reads 0 as "the default", which nobody means by typing it. */
-static cubica_status parse_positive(cli_run *run, const char *flag, const char *text, bool whole, double *value) {
+static cubica_status parse_positive(cli_run *run, const char *flag, const char *text, bool whole,
+                                    double *value) {
     CHECK(parse_number(run, flag, text, value));
     if (*value <= 0 || (whole && (*value != floor(*value) || *value > INT_MAX)))
-        return cubica_cli_misuse(run, "--%s takes a %snumber above 0, not \"%s\"", flag, whole ? "whole " : "", text);
+        return cubica_cli_misuse(run, "--%s takes a %snumber above 0, not \"%s\"", flag,
+                                 whole ? "whole " : "", text);
     return CUBICA_OK;
 }
 
@@ -90,9 +94,11 @@ cubica_status cubica_cli_list(cli_run *run, const char *flag, const char *text, 
         if (*end == ':')
             step = strtod(end + 1, &end);
         double steps = floor((last - first) / step + 1e-9);
-        if (!sound || (*end && *end != ',') || !(step > 0 && steps >= 0 && steps < (double)(MAX_LIST - list->count)))
-            return cubica_cli_misuse(run, "--%s takes up to %d numbers, such as 1,3 or 1-50 or 10-100:10, not \"%s\"",
-                                     flag, MAX_LIST, text);
+        if (!sound || (*end && *end != ',') ||
+            !(step > 0 && steps >= 0 && steps < (double)(MAX_LIST - list->count)))
+            return cubica_cli_misuse(
+                run, "--%s takes up to %d numbers, such as 1,3 or 1-50 or 10-100:10, not \"%s\"", flag,
+                MAX_LIST, text);
         for (int i = 0; i <= (int)steps; i++)
             values[list->count++] = first + i * step;
         if (!*(at = end))
@@ -100,7 +106,8 @@ cubica_status cubica_cli_list(cli_run *run, const char *flag, const char *text, 
     }
 }
 
-static cubica_status set_option(cli_run *run, const cubica_option_info *option, const char *flag, const char *text) {
+static cubica_status set_option(cli_run *run, const cubica_option_info *option, const char *flag,
+                                const char *text) {
     void *member = (char *)&run->options + option->offset;
     double number;
     switch (option->type) {
@@ -133,7 +140,8 @@ static cubica_status parse_flag(cli_run *run, int count, char **words, int *used
     snprintf(name, sizeof name, "%.*s", (int)strcspn(word + 2, "="), word[1] == '-' ? word + 2 : "");
     const cli_flag *flag = find_flag(run->command, name);
     bool negated = strncmp(name, "no-", 3) == 0;
-    const cubica_option_info *option = !flag && run->command->fits ? find_option(negated ? name + 3 : name) : NULL;
+    const cubica_option_info *option =
+        !flag && run->command->fits ? find_option(negated ? name + 3 : name) : NULL;
     if (!flag && (!option || (negated && option->type != CUBICA_OPTION_FLAG)))
         return cubica_cli_misuse(run, "%s has no option %s", run->command->name, words[0]);
 
@@ -203,7 +211,8 @@ cubica_status cubica_cli_parse(cli_run *run, int count, char **words) {
         }
     }
     if (inputs < run->command->least_inputs)
-        return cubica_cli_misuse(run, "an input is missing: cubica %s %s", run->command->name, run->command->usage);
+        return cubica_cli_misuse(run, "an input is missing: cubica %s %s", run->command->name,
+                                 run->command->usage);
     return apply_shared_flags(run);
 }
 

@@ -36,8 +36,9 @@ typedef struct {
     void (*show)(const cli_run *run);
 } cli_command;
 
-extern const cli_command cubica_separate_command, cubica_apply_command, cubica_mix_command, cubica_score_command,
-    cubica_compare_command, cubica_info_command, cubica_convert_command, cubica_demo_command;
+extern const cli_command cubica_separate_command, cubica_apply_command, cubica_mix_command,
+    cubica_score_command, cubica_compare_command, cubica_info_command, cubica_convert_command,
+    cubica_demo_command;
 
 typedef struct {
     const char *flag; /* NULL for an input */
@@ -66,8 +67,10 @@ cubica_status cubica_cli_print(cli_run *run, const char **text, const char *form
 void cubica_cli_release(cli_run *run);
 /* Passes on the status of a call on some file's samples, with that file named in any message. */
 cubica_status cubica_cli_about(cli_run *run, const char *path, cubica_status status);
-#define cubica_cli_misuse(run, ...) (cubica_set_error(&(run)->error, CUBICA_BAD_OPTION, __VA_ARGS__), CUBICA_BAD_OPTION)
-#define cubica_cli_refuse(run, ...) (cubica_set_error(&(run)->error, CUBICA_BAD_INPUT, __VA_ARGS__), CUBICA_BAD_INPUT)
+#define cubica_cli_misuse(run, ...)                                                                          \
+    (cubica_set_error(&(run)->error, CUBICA_BAD_OPTION, __VA_ARGS__), CUBICA_BAD_OPTION)
+#define cubica_cli_refuse(run, ...)                                                                          \
+    (cubica_set_error(&(run)->error, CUBICA_BAD_INPUT, __VA_ARGS__), CUBICA_BAD_INPUT)
 
 /* progress.c */
 void cubica_cli_watch_signals(void);
@@ -100,7 +103,8 @@ typedef struct {
 cubica_status cubica_cli_open(cli_run *run, const char *flag, bool side_by_side, cli_input *input);
 cubica_status cubica_cli_open_paths(cli_run *run, const char *const *paths, int count, bool side_by_side,
                                     const cubica_read_options *options, cli_input *input);
-/* Makes the view of `channels`, which hold `count`; or of those in a list, which may be NULL for the default. */
+/* Makes the view of `channels`, which hold `count`; or of those in a list, which may be NULL for the default.
+ */
 cubica_status cubica_cli_view(cli_run *run, cli_input *input, int count);
 cubica_status cubica_cli_select(cli_run *run, cli_input *input, const char *list);
 cubica_status cubica_cli_load(cli_run *run, cubica_signals *x);
@@ -114,15 +118,16 @@ cubica_status cubica_cli_plan_output(cli_run *run, const cli_input *input, cubic
 extern const char cubica_output_help[], cubica_format_help[];
 
 /* fitting.c */
-/* Gives the run's options the input's runs, its bad spans, those of --exclude, and the memory that is left. */
+/* Gives the run's options the input's runs, its bad spans, those of --exclude, and the memory that is left.
+ */
 cubica_status cubica_cli_prepare_fit(cli_run *run, const cli_input *input);
 cubica_status cubica_cli_fit(cli_run *run, const cubica_signals *x, const cubica_options *options,
                              cubica_model **model);
 cubica_status cubica_cli_load_model(cli_run *run, const char *path, cubica_model **model);
 void cubica_cli_describe_model(cli_run *run, const cubica_model *model);
 void cubica_cli_show_model(const cli_run *run);
-cubica_status cubica_cli_report(cli_run *run, const char *path, const cubica_model *model, const cubica_signals *x,
-                                const cubica_report_options *contents);
+cubica_status cubica_cli_report(cli_run *run, const char *path, const cubica_model *model,
+                                const cubica_signals *x, const cubica_report_options *contents);
 
 /* derived.c. Views that are worked out slice by slice as they are read. */
 cubica_status cubica_cli_sources(cli_run *run, const cubica_model *model, const cubica_signals *x,
@@ -140,8 +145,8 @@ cubica_status cubica_cli_random_matrix(cli_run *run, int size, uint64_t seed, cu
 
 /* scoring.c */
 /* Puts each reference's match and ratios into `scores`. Cuts the longer view to the shorter. */
-cubica_status cubica_cli_score(cli_run *run, cubica_signals references, cubica_signals estimates, bool bss_eval,
-                               json_t *scores);
+cubica_status cubica_cli_score(cli_run *run, cubica_signals references, cubica_signals estimates,
+                               bool bss_eval, json_t *scores);
 void cubica_cli_show_scores(const cli_run *run, const json_t *scores);
 
 /* result.c. These take over the value; a NULL one is a failed allocation. */

@@ -25,13 +25,17 @@ static cubica_status check_methods(cli_run *run, const char *list) {
         unknown += *at == ',';
     for (int i = 0; cubica_method_at(i); i++)
         unknown -= is_listed(list, cubica_method_at(i)->name);
-    return unknown ? cubica_cli_misuse(run, "--methods names a method twice, or one that does not exist: %s", list) : CUBICA_OK;
+    return unknown ? cubica_cli_misuse(run, "--methods names a method twice, or one that does not exist: %s",
+                                       list)
+                   : CUBICA_OK;
 }
 
 /* Each method gets those of the options that it takes. */
 static cubica_options options_for(const cli_run *run, const char *method) {
-    static const size_t sizes[] = {[CUBICA_OPTION_INT] = sizeof(int), [CUBICA_OPTION_REAL] = sizeof(double),
-                                   [CUBICA_OPTION_FLAG] = sizeof(cubica_flag), [CUBICA_OPTION_CHOICE] = sizeof(char *),
+    static const size_t sizes[] = {[CUBICA_OPTION_INT] = sizeof(int),
+                                   [CUBICA_OPTION_REAL] = sizeof(double),
+                                   [CUBICA_OPTION_FLAG] = sizeof(cubica_flag),
+                                   [CUBICA_OPTION_CHOICE] = sizeof(char *),
                                    [CUBICA_OPTION_LIST] = sizeof(cubica_list)};
     cubica_options options = run->options;
     options.method = method;
@@ -47,7 +51,9 @@ static json_t *summary_of(const json_t *ratios, bool least) {
     double sum = 0, lowest = INFINITY;
     for (size_t i = 0; i < json_array_size(ratios); i++) {
         const json_t *item = json_array_get(ratios, i);
-        double ratio = json_is_number(item) ? json_number_value(item) : json_is_string(item) ? strtod(json_string_value(item), NULL) : NAN;
+        double ratio = json_is_number(item)   ? json_number_value(item)
+                       : json_is_string(item) ? strtod(json_string_value(item), NULL)
+                                              : NAN;
         sum += ratio;
         lowest = fmin(lowest, ratio);
     }
@@ -84,8 +90,8 @@ static cubica_status try_method(cli_run *run, const char *method, const cubica_s
     cubica_cli_put(run, row, "converged", json_boolean(cubica_model_converged(model)));
     cubica_cli_put(run, row, "iterations", json_integer(cubica_model_iterations(model)));
     if (cubica_model_unmixing(model))
-        CHECK(cubica_information_reduction(x, cubica_model_unmixing(model), cubica_model_components(model), &options,
-                                           &bits, &run->error));
+        CHECK(cubica_information_reduction(x, cubica_model_unmixing(model), cubica_model_components(model),
+                                           &options, &bits, &run->error));
     cubica_cli_put(run, row, "information_reduction", cubica_cli_real(bits));
     return references ? score_method(run, model, x, references, row) : CUBICA_OK;
 }
@@ -127,19 +133,26 @@ static cubica_status compare(cli_run *run) {
         CHECK(cubica_cli_select(run, &references, NULL));
         CHECK(cubica_cli_load(run, &references.x));
         if (references.x.samples != input.x.samples)
-            cubica_cli_note(run, "the references have %lld samples and the input %lld; those that both have are scored",
-                            (long long)references.x.samples, (long long)input.x.samples);
+            cubica_cli_note(
+                run, "the references have %lld samples and the input %lld; those that both have are scored",
+                (long long)references.x.samples, (long long)input.x.samples);
     }
     CHECK(cubica_cli_prepare_fit(run, &input));
     cubica_cli_describe_input(run, &input);
-    return cubica_cli_about(run, input.recording->path, try_methods(run, &input.x, scored ? &references.x : NULL));
+    return cubica_cli_about(run, input.recording->path,
+                            try_methods(run, &input.x, scored ? &references.x : NULL));
 }
 
 static void show(const cli_run *run) {
-    static const cli_column columns[] = {
-        {"method", "method"}, {"seconds", "seconds", 3}, {"iterations", "iterations"}, {"converged", "converged"},
-        {"information_reduction", "bits removed", 3}, {"sdr", "SDR dB", 1}, {"sir", "SIR dB", 1},
-        {"si_sdr", "SI-SDR dB", 1}, {"worst_si_sdr", "worst", 1}};
+    static const cli_column columns[] = {{"method", "method"},
+                                         {"seconds", "seconds", 3},
+                                         {"iterations", "iterations"},
+                                         {"converged", "converged"},
+                                         {"information_reduction", "bits removed", 3},
+                                         {"sdr", "SDR dB", 1},
+                                         {"sir", "SIR dB", 1},
+                                         {"si_sdr", "SI-SDR dB", 1},
+                                         {"worst_si_sdr", "worst", 1}};
     const json_t *rows = json_object_get(run->result, "methods");
     json_t *table = json_object();
     for (int c = 0; c < LENGTH(columns); c++) {
@@ -156,10 +169,19 @@ static void show(const cli_run *run) {
 }
 
 const cli_command cubica_compare_command = {
-    "compare", "IN... [--reference FILE...] [OPTIONS]", "Run every method on one input: quality and time",
-    "\"Bits removed\" is the mutual information that a method takes out of each sample: more is better, and it "
-    "needs no references. Ratios are means over the references. An option of the fit goes to each method that "
+    "compare",
+    "IN... [--reference FILE...] [OPTIONS]",
+    "Run every method on one input: quality and time",
+    "\"Bits removed\" is the mutual information that a method takes out of each sample: more is better, and "
+    "it "
+    "needs no references. Ratios are means over the references. An option of the fit goes to each method "
+    "that "
     "takes it. Convolutive methods join in for sound of up to 8 channels.\n\n"
     "Example: cubica compare mixture.wav --reference voice.wav guitar.wav",
-    flags, .least_inputs = 1, .reads = true, .fits = true, .run = compare, .show = show,
+    flags,
+    .least_inputs = 1,
+    .reads = true,
+    .fits = true,
+    .run = compare,
+    .show = show,
 };

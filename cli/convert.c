@@ -10,7 +10,8 @@ static const cli_flag flags[] = {
 static cubica_status convert_all(cli_run *run, const cli_input *input, const cubica_write_options *writing) {
     const cubica_recording *recording = input->recording;
     cli_input all = *input;
-    all.x = (cubica_signals){.samples = recording->samples, .channels = recording->channel_count,
+    all.x = (cubica_signals){.samples = recording->samples,
+                             .channels = recording->channel_count,
                              .sample_rate = recording->sample_rate};
     for (int c = 0; c < recording->channel_count; c++)
         all.channels[c] = c;
@@ -34,9 +35,15 @@ static cubica_status convert(cli_run *run) {
 }
 
 const cli_command cubica_convert_command = {
-    "convert", "IN... -o OUT [OPTIONS]", "Change a recording's format",
+    "convert",
+    "IN... -o OUT [OPTIONS]",
+    "Change a recording's format",
     "Values keep the file's physical units. Names, units and annotations go along where the new format has a "
     "place for them, and a note names anything for which it has none.\n\n"
     "Example: cubica convert session.bdf --channels Fp1,Fp2,Cz -o frontal.csv",
-    flags, .least_inputs = 1, .reads = true, .run = convert, .show = cubica_cli_show_input,
+    flags,
+    .least_inputs = 1,
+    .reads = true,
+    .run = convert,
+    .show = cubica_cli_show_input,
 };

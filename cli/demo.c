@@ -65,8 +65,8 @@ static cubica_status path_for(cli_run *run, const char *name, const char **path)
 static cubica_status write_sounds(cli_run *run, const char *folder, const cubica_signals *x) {
     const char *path;
     CHECK(path_for(run, folder, &path));
-    return cubica_write(run->outputs, path, x, &(cubica_write_options){.normalise = true, .folder_format = "wav"},
-                        &run->error);
+    return cubica_write(run->outputs, path, x,
+                        &(cubica_write_options){.normalise = true, .folder_format = "wav"}, &run->error);
 }
 
 static cubica_status demo(cli_run *run) {
@@ -96,8 +96,8 @@ static cubica_status demo(cli_run *run) {
 }
 
 static void show(const cli_run *run) {
-    fprintf(run->text, "Mixed %d sounds of %d s into %d channels, and separated them in %.0f ms.\n", SOURCES, SECONDS,
-            SOURCES, 1000 * number_in(run->result, "seconds"));
+    fprintf(run->text, "Mixed %d sounds of %d s into %d channels, and separated them in %.0f ms.\n", SOURCES,
+            SECONDS, SOURCES, 1000 * number_in(run->result, "seconds"));
     cubica_cli_show_model(run);
     fputs("Scores against the originals; above 20 dB, little of the others is left to hear:\n", run->text);
     cubica_cli_show_scores(run, run->result);
@@ -105,7 +105,11 @@ static void show(const cli_run *run) {
 }
 
 const cli_command cubica_demo_command = {
-    "demo", "[OPTIONS]", "Mix generated sounds, separate them and score the result",
+    "demo",
+    "[OPTIONS]",
+    "Mix generated sounds, separate them and score the result",
     "Writes the originals, the mixtures, the separated sounds and a report.",
-    flags, .run = demo, .show = show,
+    flags,
+    .run = demo,
+    .show = show,
 };

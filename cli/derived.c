@@ -17,7 +17,8 @@ typedef struct {
 
 static void add_noise(const derivation *how, int64_t first, int64_t count, void *out) {
     for (int64_t i = 0; i < count * how->channels; i++) {
-        double noise = how->noise[i % how->channels] * cubica_cli_gaussian(how->seed, first * how->channels + i);
+        double noise =
+            how->noise[i % how->channels] * cubica_cli_gaussian(how->seed, first * how->channels + i);
         if (how->type == CUBICA_F32)
             ((float *)out)[i] += (float)noise;
         else
@@ -30,7 +31,8 @@ static cubica_status derive(void *context, int64_t first, int64_t count, void *o
     cubica_signals part = cubica_slice(&how->x, first, count);
     cubica_buffer buffer = cubica_interleaved_buffer(out, how->type, how->channels);
     if (how->removed)
-        return cubica_remove(how->model, &part, how->removed, how->removed_count, &buffer, &how->options, error);
+        return cubica_remove(how->model, &part, how->removed, how->removed_count, &buffer, &how->options,
+                             error);
     if (how->model)
         return cubica_transform(how->model, &part, &buffer, &how->options, error);
     CHECK(cubica_apply_matrix(how->matrix, how->channels, &part, &buffer, &how->options, error));
@@ -70,13 +72,15 @@ cubica_status cubica_cli_number_channels(cli_run *run, const char *stem, cubica_
 
 cubica_status cubica_cli_sources(cli_run *run, const cubica_model *model, const cubica_signals *x,
                                  cubica_signals *sources) {
-    CHECK(make_view(run, (derivation){*x, .channels = cubica_model_components(model), .model = model}, sources));
+    CHECK(make_view(run, (derivation){*x, .channels = cubica_model_components(model), .model = model},
+                    sources));
     return cubica_cli_number_channels(run, "source", sources);
 }
 
 cubica_status cubica_cli_without(cli_run *run, const cubica_model *model, const cubica_signals *x,
                                  const int *components, int count, cubica_signals *cleaned) {
-    derivation recipe = {*x, .channels = x->channels, .model = model, .removed = components, .removed_count = count};
+    derivation recipe = {*x, .channels = x->channels, .model = model, .removed = components,
+                         .removed_count = count};
     CHECK(make_view(run, recipe, cleaned));
     cleaned->names = x->names;
     return CUBICA_OK;
@@ -84,7 +88,8 @@ cubica_status cubica_cli_without(cli_run *run, const cubica_model *model, const 
 
 cubica_status cubica_cli_mixture(cli_run *run, const cubica_signals *matrix, const cubica_signals *x,
                                  const double *noise, uint64_t seed, cubica_signals *mixture) {
-    derivation recipe = {*x, .channels = (int)matrix->samples, .matrix = matrix->data, .noise = noise, .seed = seed};
+    derivation recipe = {*x, .channels = (int)matrix->samples, .matrix = matrix->data, .noise = noise,
+                         .seed = seed};
     CHECK(make_view(run, recipe, mixture));
     return cubica_cli_number_channels(run, "mixture", mixture);
 }

@@ -18,26 +18,28 @@ static cubica_status parse_span(cli_run *run, const char **at, const cubica_sign
         stop = strtod(end, &end);
     sound &= end + (*end == 's') == item + length && start >= !seconds && stop >= start;
     if (!sound || (!seconds && (start != floor(start) || stop != floor(stop))))
-        return cubica_cli_misuse(run, "--exclude takes samples, as 1-500, or seconds, as 12-14.5s, not \"%.*s\"",
-                                 length, item);
+        return cubica_cli_misuse(
+            run, "--exclude takes samples, as 1-500, or seconds, as 12-14.5s, not \"%.*s\"", length, item);
     if (seconds && x->sample_rate == 0)
         return cubica_cli_misuse(run, "--exclude in seconds needs a sample rate; pass --rate");
     start = seconds ? rint(start * x->sample_rate) : start - 1;
     stop = seconds ? rint(stop * x->sample_rate) : stop;
     if (start >= (double)x->samples)
-        return cubica_cli_misuse(run, "--exclude %.*s starts after the last of the %lld samples", length, item,
-                                 (long long)x->samples);
+        return cubica_cli_misuse(run, "--exclude %.*s starts after the last of the %lld samples", length,
+                                 item, (long long)x->samples);
     *span = (cubica_span){(int64_t)start, (int64_t)fmin(stop, (double)x->samples)};
     *at += length + (item[length] == ',');
     return CUBICA_OK;
 }
 
 /* A recording counts its spans at its main rate, which need not be that of the chosen channels. */
-static int64_t rescale_spans(const cli_input *input, const cubica_span *spans, int64_t count, cubica_span *out) {
+static int64_t rescale_spans(const cli_input *input, const cubica_span *spans, int64_t count,
+                             cubica_span *out) {
     double ratio = (double)input->x.samples / (double)input->recording->samples;
     int64_t kept = 0;
     for (int64_t i = 0; i < count; i++) {
-        out[kept] = (cubica_span){llrint((double)spans[i].start * ratio), llrint((double)spans[i].stop * ratio)};
+        out[kept] =
+            (cubica_span){llrint((double)spans[i].start * ratio), llrint((double)spans[i].stop * ratio)};
         kept += out[kept].stop > out[kept].start;
     }
     return kept;
@@ -60,9 +62,9 @@ static cubica_status share_memory(cli_run *run) {
     run->options.memory = run->memory - (int64_t)held;
     if (run->options.memory > 0)
         return CUBICA_OK;
-    return cubica_set_error(&run->error, CUBICA_NO_MEMORY,
-                            "--memory is too small: the program and its open input need %.0f MiB before any fit",
-                            held / 0x1p20);
+    return cubica_set_error(
+        &run->error, CUBICA_NO_MEMORY,
+        "--memory is too small: the program and its open input need %.0f MiB before any fit", held / 0x1p20);
 }
 
 cubica_status cubica_cli_prepare_fit(cli_run *run, const cli_input *input) {
@@ -70,7 +72,8 @@ cubica_status cubica_cli_prepare_fit(cli_run *run, const cli_input *input) {
     const char *asked = cubica_cli_value(run, "exclude");
     cubica_span *runs, *exclude;
     CHECK(cubica_cli_take(run, recording->run_count, sizeof *runs, &runs));
-    CHECK(cubica_cli_take(run, recording->bad_span_count + (asked ? strlen(asked) : 0), sizeof *exclude, &exclude));
+    CHECK(cubica_cli_take(run, recording->bad_span_count + (asked ? strlen(asked) : 0), sizeof *exclude,
+                          &exclude));
     cubica_options *options = &run->options;
     if (recording->run_count > 1) {
         options->segments = runs;
@@ -78,7 +81,8 @@ cubica_status cubica_cli_prepare_fit(cli_run *run, const cli_input *input) {
     }
     int64_t count = rescale_spans(input, recording->bad_spans, recording->bad_span_count, exclude);
     if (count > 0)
-        cubica_cli_note(run, "spans that are annotated as bad are left out of the fit (%lld)", (long long)count);
+        cubica_cli_note(run, "spans that are annotated as bad are left out of the fit (%lld)",
+                        (long long)count);
     while (asked && *asked) {
         CHECK(parse_span(run, &asked, &input->x, &exclude[count]));
         count += exclude[count].stop > exclude[count].start;
@@ -86,10 +90,11 @@ cubica_status cubica_cli_prepare_fit(cli_run *run, const cli_input *input) {
     options->exclude = count ? exclude : NULL;
     options->exclude_count = count;
     if (input->x.samples <= input->x.channels)
-        return cubica_cli_refuse(run,
-                                 "%s: %lld samples of %d channels are too few; if the file has a row for each "
-                                 "channel, pass --transpose",
-                                 recording->path, (long long)input->x.samples, input->x.channels);
+        return cubica_cli_refuse(
+            run,
+            "%s: %lld samples of %d channels are too few; if the file has a row for each "
+            "channel, pass --transpose",
+            recording->path, (long long)input->x.samples, input->x.channels);
     return run->memory ? share_memory(run) : CUBICA_OK;
 }
 
@@ -110,7 +115,8 @@ cubica_status cubica_cli_load_model(cli_run *run, const char *path, cubica_model
 }
 
 void cubica_cli_describe_model(cli_run *run, const cubica_model *model) {
-    static const char *const lists[] = {"variance_shares", "predicted_sir", "stability", "arbitrary", "warnings", "notes"};
+    static const char *const lists[] = {"variance_shares", "predicted_sir", "stability",
+                                        "arbitrary",       "warnings",      "notes"};
     json_t *result = run->result;
     const cubica_field *chosen = cubica_model_field(model, "chosen");
     cubica_cli_put(run, result, "method", json_string(cubica_model_method(model)));
@@ -122,10 +128,11 @@ void cubica_cli_describe_model(cli_run *run, const cubica_model *model) {
     for (int i = 0; i < LENGTH(lists); i++) {
         const cubica_field *field = cubica_model_field(model, lists[i]);
         for (int64_t j = 0; field && j < field->shape[0]; j++)
-            cubica_cli_add(run, result, lists[i],
-                           field->type == CUBICA_FIELD_TEXT  ? cubica_cli_text(((const char *const *)field->values)[j])
-                           : field->type == CUBICA_FIELD_INT ? json_integer(((const int64_t *)field->values)[j])
-                                                             : json_real(((const double *)field->values)[j]));
+            cubica_cli_add(
+                run, result, lists[i],
+                field->type == CUBICA_FIELD_TEXT  ? cubica_cli_text(((const char *const *)field->values)[j])
+                : field->type == CUBICA_FIELD_INT ? json_integer(((const int64_t *)field->values)[j])
+                                                  : json_real(((const double *)field->values)[j]));
     }
 }
 
@@ -139,14 +146,16 @@ void cubica_cli_show_model(const cli_run *run) {
     bool any_arbitrary = false;
     for (size_t i = 0; i < json_array_size(groups); i++)
         any_arbitrary |= json_integer_value(json_array_get(groups, i)) != 0;
-    static const cli_column columns[] = {{NULL, "source"}, {"variance_shares", "variance share", 4},
-                                         {"predicted_sir", "predicted SIR dB", 1}, {"stability", "stability", 2},
+    static const cli_column columns[] = {{NULL, "source"},
+                                         {"variance_shares", "variance share", 4},
+                                         {"predicted_sir", "predicted SIR dB", 1},
+                                         {"stability", "stability", 2},
                                          {"arbitrary", "arbitrary group"}};
     cubica_cli_show_table(run, result, columns, LENGTH(columns) - !any_arbitrary);
 }
 
-cubica_status cubica_cli_report(cli_run *run, const char *path, const cubica_model *model, const cubica_signals *x,
-                                const cubica_report_options *contents) {
+cubica_status cubica_cli_report(cli_run *run, const char *path, const cubica_model *model,
+                                const cubica_signals *x, const cubica_report_options *contents) {
     FILE *stream;
     char *html;
     CHECK(cubica_outputs_open(run->outputs, path, &stream, &run->error));

@@ -31,8 +31,8 @@ static void print_entry(const char *term, const char *help) {
 static void print_flags(const cli_flag *flags) {
     for (; flags && flags->name; flags++) {
         char term[96];
-        snprintf(term, sizeof term, "%s--%s %s", strcmp(flags->name, "output") == 0 ? "-o, " : "", flags->name,
-                 flags->value ? flags->value : "");
+        snprintf(term, sizeof term, "%s--%s %s", strcmp(flags->name, "output") == 0 ? "-o, " : "",
+                 flags->name, flags->value ? flags->value : "");
         print_entry(term, flags->help);
     }
 }
@@ -42,8 +42,10 @@ static void append(char *text, size_t size, const char *separator, const char *m
 }
 
 static void print_option(const cubica_option_info *option) {
-    static const char *const values[] = {[CUBICA_OPTION_INT] = " N", [CUBICA_OPTION_REAL] = " X",
-                                         [CUBICA_OPTION_FLAG] = "", [CUBICA_OPTION_CHOICE] = " NAME",
+    static const char *const values[] = {[CUBICA_OPTION_INT] = " N",
+                                         [CUBICA_OPTION_REAL] = " X",
+                                         [CUBICA_OPTION_FLAG] = "",
+                                         [CUBICA_OPTION_CHOICE] = " NAME",
                                          [CUBICA_OPTION_LIST] = " LIST"};
     char term[96], methods[256] = "", help[1024] = "";
     snprintf(term, sizeof term, "--%s%s%s", option->type == CUBICA_OPTION_FLAG ? "[no-]" : "", option->name,

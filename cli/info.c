@@ -5,7 +5,8 @@
 enum { LEAST_SAMPLES = 8 }; /* below which statistics mean nothing */
 
 /* Fills in the statistics of the view's channels, at their places in the recording. */
-static cubica_status describe_view(cli_run *run, const cli_input *input, const cubica_statistics **by_channel) {
+static cubica_status describe_view(cli_run *run, const cli_input *input,
+                                   const cubica_statistics **by_channel) {
     cubica_statistics *statistics;
     if (input->x.samples < LEAST_SAMPLES)
         return CUBICA_OK;
@@ -17,7 +18,8 @@ static cubica_status describe_view(cli_run *run, const cli_input *input, const c
 }
 
 /* The sensors that a fit leaves out, one rate at a time. A gap in them is no reason to fail. */
-static cubica_status describe_others(cli_run *run, const cli_input *input, const cubica_statistics **by_channel) {
+static cubica_status describe_others(cli_run *run, const cli_input *input,
+                                     const cubica_statistics **by_channel) {
     const cubica_recording *recording = input->recording;
     cli_input others = {input->recording};
     bool tried[CUBICA_MAX_CHANNELS] = {false};
@@ -26,7 +28,8 @@ static cubica_status describe_others(cli_run *run, const cli_input *input, const
         count = 0;
         for (int c = 0; c < recording->channel_count; c++)
             if (!by_channel[c] && !tried[c] && recording->channels[c].kind <= CUBICA_KIND_AUXILIARY &&
-                (count == 0 || recording->channels[c].samples == recording->channels[others.channels[0]].samples))
+                (count == 0 ||
+                 recording->channels[c].samples == recording->channels[others.channels[0]].samples))
                 tried[others.channels[count++] = c] = true;
         cubica_status status = count ? cubica_cli_view(run, &others, count) : CUBICA_BAD_INPUT;
         if (status == CUBICA_OK)
@@ -36,20 +39,23 @@ static cubica_status describe_others(cli_run *run, const cli_input *input, const
     return CUBICA_OK;
 }
 
-static void add_channel(cli_run *run, const cubica_channel *channel, int number, const cubica_statistics *statistics) {
+static void add_channel(cli_run *run, const cubica_channel *channel, int number,
+                        const cubica_statistics *statistics) {
     json_t *result = run->result;
     bool varies = statistics && statistics->kind != CUBICA_FLAT;
     cubica_cli_add(run, result, "numbers", json_integer(number));
     cubica_cli_add(run, result, "names", cubica_cli_text(channel->name));
     cubica_cli_add(run, result, "kinds", json_string(cubica_kind_name(channel->kind)));
     cubica_cli_add(run, result, "units", cubica_cli_text(channel->unit));
-    cubica_cli_add(run, result, "sample_rates", cubica_cli_real(channel->sample_rate ? channel->sample_rate : NAN));
+    cubica_cli_add(run, result, "sample_rates",
+                   cubica_cli_real(channel->sample_rate ? channel->sample_rate : NAN));
     cubica_cli_add(run, result, "mean", cubica_cli_real(statistics ? statistics->mean : NAN));
     cubica_cli_add(run, result, "deviation", cubica_cli_real(statistics ? statistics->deviation : NAN));
     cubica_cli_add(run, result, "skewness", cubica_cli_real(varies ? statistics->skewness : NAN));
     cubica_cli_add(run, result, "kurtosis", cubica_cli_real(varies ? statistics->kurtosis : NAN));
     cubica_cli_add(run, result, "kurtosis_error", cubica_cli_real(varies ? statistics->kurtosis_error : NAN));
-    cubica_cli_add(run, result, "class", statistics ? json_string(cubica_class_name(statistics->kind)) : json_null());
+    cubica_cli_add(run, result, "class",
+                   statistics ? json_string(cubica_class_name(statistics->kind)) : json_null());
 }
 
 static cubica_status add_channels(cli_run *run, const cli_input *input) {
@@ -82,16 +88,16 @@ static cubica_status add_rank(cli_run *run, const cli_input *input) {
 static void add_events(cli_run *run, const cubica_recording *recording) {
     cubica_date start = recording->start;
     cubica_cli_put(run, run->result, "start",
-                   start.year ? json_sprintf("%04d-%02d-%02dT%02d:%02d:%09.6f", start.year, start.month, start.day,
-                                             start.hour, start.minute, start.second)
+                   start.year ? json_sprintf("%04d-%02d-%02dT%02d:%02d:%09.6f", start.year, start.month,
+                                             start.day, start.hour, start.minute, start.second)
                               : json_null());
     cubica_cli_put(run, run->result, "bad_spans", json_integer(recording->bad_span_count));
     cubica_cli_put(run, run->result, "annotations", json_array());
     for (int64_t i = 0; i < recording->annotation_count; i++) {
         const cubica_annotation *annotation = &recording->annotations[i];
         cubica_cli_add(run, run->result, "annotations",
-                       json_pack("{s:f, s:f, s:s}", "onset", annotation->onset, "duration", annotation->duration,
-                                 "text", annotation->text));
+                       json_pack("{s:f, s:f, s:s}", "onset", annotation->onset, "duration",
+                                 annotation->duration, "text", annotation->text));
     }
 }
 
@@ -108,10 +114,17 @@ static cubica_status info(cli_run *run) {
 }
 
 static void show(const cli_run *run) {
-    static const cli_column columns[] = {
-        {"numbers", "#"}, {"names", "name"}, {"kinds", "kind"}, {"sample_rates", "Hz", -6}, {"units", "unit"},
-        {"mean", "mean", -4}, {"deviation", "deviation", -4}, {"skewness", "skewness", 2},
-        {"kurtosis", "kurtosis", 2}, {"kurtosis_error", "+-", 2}, {"class", "class"}};
+    static const cli_column columns[] = {{"numbers", "#"},
+                                         {"names", "name"},
+                                         {"kinds", "kind"},
+                                         {"sample_rates", "Hz", -6},
+                                         {"units", "unit"},
+                                         {"mean", "mean", -4},
+                                         {"deviation", "deviation", -4},
+                                         {"skewness", "skewness", 2},
+                                         {"kurtosis", "kurtosis", 2},
+                                         {"kurtosis_error", "+-", 2},
+                                         {"class", "class"}};
     const json_t *result = run->result;
     cubica_cli_show_input(run);
     fprintf(run->text, "Format: %s", text_in(result, "format"));
@@ -119,17 +132,25 @@ static void show(const cli_run *run) {
         fprintf(run->text, ", started %.10s %.8s", text_in(result, "start"), text_in(result, "start") + 11);
     size_t annotations = json_array_size(json_object_get(result, "annotations"));
     if (annotations > 0)
-        fprintf(run->text, "\nAnnotations: %zu, with %.0f bad spans", annotations, number_in(result, "bad_spans"));
+        fprintf(run->text, "\nAnnotations: %zu, with %.0f bad spans", annotations,
+                number_in(result, "bad_spans"));
     if (json_is_integer(json_object_get(result, "rank")))
-        fprintf(run->text, "\nRank: %.0f of %.0f", number_in(result, "rank"), number_in(result, "signal_channels"));
+        fprintf(run->text, "\nRank: %.0f of %.0f", number_in(result, "rank"),
+                number_in(result, "signal_channels"));
     fputc('\n', run->text);
     cubica_cli_show_table(run, result, columns, LENGTH(columns));
 }
 
 const cli_command cubica_info_command = {
-    "info", "IN... [OPTIONS]", "Describe a recording and each of its channels",
-    "The rank is the number of sources that a fit would find. Kurtosis is excess kurtosis, 0 for a Gaussian, and "
+    "info",
+    "IN... [OPTIONS]",
+    "Describe a recording and each of its channels",
+    "The rank is the number of sources that a fit would find. Kurtosis is excess kurtosis, 0 for a Gaussian, "
+    "and "
     "comes with its standard error. --json also lists the annotations.\n\n"
     "Example: cubica info session.edf",
-    .least_inputs = 1, .reads = true, .run = info, .show = show,
+    .least_inputs = 1,
+    .reads = true,
+    .run = info,
+    .show = show,
 };

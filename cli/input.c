@@ -4,8 +4,10 @@
 #include <math.h>
 #include <string.h>
 
-const char cubica_output_help[] = "The file to write. A folder/ gets a file for each channel, and - is CSV on standard output";
-const char cubica_format_help[] = "The extension of the files in a folder; by default wav for sound, and else csv";
+const char cubica_output_help[] =
+    "The file to write. A folder/ gets a file for each channel, and - is CSV on standard output";
+const char cubica_format_help[] =
+    "The extension of the files in a folder; by default wav for sound, and else csv";
 
 static void close_recording(void *recording) {
     cubica_recording_close(recording);
@@ -27,7 +29,8 @@ cubica_status cubica_cli_open_paths(cli_run *run, const char *const *paths, int 
         all_mono &= signals == 1;
     }
     *input = (cli_input){0};
-    CHECK(cubica_recording_join(parts, count, all_mono || side_by_side ? CUBICA_JOIN_CHANNELS : CUBICA_JOIN_RUNS,
+    CHECK(cubica_recording_join(parts, count,
+                                all_mono || side_by_side ? CUBICA_JOIN_CHANNELS : CUBICA_JOIN_RUNS,
                                 &input->recording, &run->error));
     const cubica_recording *recording = input->recording;
     CHECK(cubica_cli_keep(run, input->recording, close_recording));
@@ -97,8 +100,8 @@ cubica_status cubica_cli_read_matrix(cli_run *run, const char *path, cubica_sign
     CHECK(cubica_copy(&input.x, &out, &run->error));
     for (int i = 0; i < input.x.samples * columns; i++)
         if (!isfinite(values[i]))
-            return cubica_cli_refuse(run, "%s: row %d, column %d is not a finite number", path, i / columns + 1,
-                                     i % columns + 1);
+            return cubica_cli_refuse(run, "%s: row %d, column %d is not a finite number", path,
+                                     i / columns + 1, i % columns + 1);
     *matrix = cubica_interleaved_f64(values, input.x.samples, columns);
     return CUBICA_OK;
 }
@@ -109,7 +112,8 @@ void cubica_cli_describe_input(cli_run *run, const cli_input *input) {
     cubica_cli_put(run, result, "input", cubica_cli_text(recording->path));
     cubica_cli_put(run, result, "channels", json_integer(input->x.channels));
     cubica_cli_put(run, result, "samples", json_integer(input->x.samples));
-    cubica_cli_put(run, result, "sample_rate", cubica_cli_real(input->x.sample_rate ? input->x.sample_rate : NAN));
+    cubica_cli_put(run, result, "sample_rate",
+                   cubica_cli_real(input->x.sample_rate ? input->x.sample_rate : NAN));
     cubica_cli_put(run, result, "runs", json_integer(recording->run_count));
     cubica_cli_put(run, result, "left_out", json_array());
     bool used[CUBICA_MAX_CHANNELS] = {false};
@@ -123,7 +127,8 @@ void cubica_cli_describe_input(cli_run *run, const cli_input *input) {
                              : channel->samples != input->x.samples ? "another rate"
                                                                     : "not chosen";
         if (!used[c])
-            cubica_cli_add(run, result, "left_out", json_pack("{s:s, s:s}", "name", channel->name, "reason", reason));
+            cubica_cli_add(run, result, "left_out",
+                           json_pack("{s:s, s:s}", "name", channel->name, "reason", reason));
     }
 }
 
@@ -140,7 +145,8 @@ void cubica_cli_show_input(const cli_run *run) {
     const char *opening = "\nLeft out: ";
     for (size_t i = 0; i < json_array_size(left_out); i++) {
         const json_t *channel = json_array_get(left_out, i);
-        const char *reason = text_in(channel, "reason"), *next = text_in(json_array_get(left_out, i + 1), "reason");
+        const char *reason = text_in(channel, "reason"),
+                   *next = text_in(json_array_get(left_out, i + 1), "reason");
         if (strcmp(reason, "not chosen") == 0 && cubica_cli_value(run, "channels"))
             continue;
         fprintf(run->text, "%s%s", opening, text_in(channel, "name"));

@@ -14,16 +14,19 @@ static const cli_command *const commands[] = {
 
 static void print_overview(FILE *stream) {
     fputs("cubica separates mixed signals into their independent sources.\n\n"
-          "Usage: cubica COMMAND [ARGUMENTS]\n\nCommands:\n", stream);
+          "Usage: cubica COMMAND [ARGUMENTS]\n\nCommands:\n",
+          stream);
     for (int i = 0; i < LENGTH(commands); i++)
         fprintf(stream, "  %-13s%s\n", commands[i]->name, commands[i]->summary);
     fputs("\nFormats, by extension:\n", stream);
     const cubica_format_info *format;
     for (int i = 0; (format = cubica_format_at(i)); i++)
-        fprintf(stream, "  %-13s%s%s\n", format->name, format->extensions, format->writable ? "" : " (read only)");
+        fprintf(stream, "  %-13s%s%s\n", format->name, format->extensions,
+                format->writable ? "" : " (read only)");
     fputs("\nStart with \"cubica demo\", or \"cubica separate mixture.wav -o sources/\".\n"
           "\"cubica COMMAND --help\" lists a command's options, and \"cubica --version\" gives the version.\n"
-          "Exit status: 0 done, 1 bad input or failure, 2 bad usage.\n", stream);
+          "Exit status: 0 done, 1 bad input or failure, 2 bad usage.\n",
+          stream);
 }
 
 static const cli_command *find_command(const char *name) {

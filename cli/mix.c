@@ -14,14 +14,16 @@ static const cli_flag flags[] = {
 
 static cubica_status choose_matrix(cli_run *run, int sources, uint64_t seed, cubica_signals *matrix) {
     const char *path = cubica_cli_value(run, "matrix"), *saved = cubica_cli_value(run, "save-matrix");
-    CHECK(path ? cubica_cli_read_matrix(run, path, matrix) : cubica_cli_random_matrix(run, sources, seed, matrix));
+    CHECK(path ? cubica_cli_read_matrix(run, path, matrix)
+               : cubica_cli_random_matrix(run, sources, seed, matrix));
     if (matrix->channels != sources)
         return cubica_cli_refuse(run, "%s: the matrix has %d columns, and there are %d sources", path,
                                  matrix->channels, sources);
     for (int64_t row = 0; row < matrix->samples; row++) {
         json_t *values = json_array();
         for (int c = 0; c < sources; c++)
-            run->result_lost |= json_array_append_new(values, json_real(((const double *)matrix->data)[row * sources + c]));
+            run->result_lost |=
+                json_array_append_new(values, json_real(((const double *)matrix->data)[row * sources + c]));
         cubica_cli_add(run, run->result, "matrix", values);
     }
     return saved ? cubica_write(run->outputs, saved, matrix, NULL, &run->error) : CUBICA_OK;
@@ -64,8 +66,14 @@ static cubica_status mix(cli_run *run) {
 }
 
 const cli_command cubica_mix_command = {
-    "mix", "SOURCE... -o OUT [OPTIONS]", "Make a test mixture",
+    "mix",
+    "SOURCE... -o OUT [OPTIONS]",
+    "Make a test mixture",
     "Every channel of every file is a source. Sources of unequal length are cut to the shortest.\n\n"
     "Example: cubica mix voice.wav guitar.wav drums.wav -o mixture.wav --snr 30",
-    flags, .least_inputs = 1, .reads = true, .run = mix, .show = cubica_cli_show_input,
+    flags,
+    .least_inputs = 1,
+    .reads = true,
+    .run = mix,
+    .show = cubica_cli_show_input,
 };

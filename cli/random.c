@@ -39,7 +39,8 @@ static void random_rotation(int size, uint64_t seed, double *rotation) {
     }
 }
 
-/* One rotation and half of another: its singular values lie between 0.5 and 1.5, so no seed loses a source. */
+/* One rotation and half of another: its singular values lie between 0.5 and 1.5, so no seed loses a source.
+ */
 cubica_status cubica_cli_random_matrix(cli_run *run, int size, uint64_t seed, cubica_signals *matrix) {
     size_t count = (size_t)size * size;
     double *values;

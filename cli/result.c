@@ -31,7 +31,9 @@ json_t *cubica_cli_text(const char *text) {
 }
 
 json_t *cubica_cli_real(double value) {
-    return isnan(value) ? json_null() : isinf(value) ? json_string(value > 0 ? "inf" : "-inf") : json_real(value);
+    return isnan(value)   ? json_null()
+           : isinf(value) ? json_string(value > 0 ? "inf" : "-inf")
+                          : json_real(value);
 }
 
 void cubica_cli_note(cli_run *run, const char *format, ...) {
@@ -45,13 +47,15 @@ void cubica_cli_note(cli_run *run, const char *format, ...) {
 
 /* Row -1 is the heading. Returns the cell's width in characters. */
 static int format_cell(const json_t *object, const cli_column *column, int row, char cell[CELL_ROOM]) {
-    const json_t *value = column->key && row >= 0 ? json_array_get(json_object_get(object, column->key), row) : NULL;
+    const json_t *value =
+        column->key && row >= 0 ? json_array_get(json_object_get(object, column->key), row) : NULL;
     if (row < 0 || json_is_string(value))
         snprintf(cell, CELL_ROOM, "%s", row < 0 ? column->heading : json_string_value(value));
     else if (!column->key || json_is_integer(value))
         snprintf(cell, CELL_ROOM, "%lld", column->key ? (long long)json_integer_value(value) : row + 1);
     else if (json_is_real(value))
-        snprintf(cell, CELL_ROOM, column->decimals < 0 ? "%.*g" : "%.*f", abs(column->decimals), json_real_value(value));
+        snprintf(cell, CELL_ROOM, column->decimals < 0 ? "%.*g" : "%.*f", abs(column->decimals),
+                 json_real_value(value));
     else
         snprintf(cell, CELL_ROOM, "%s", json_is_boolean(value) ? json_is_true(value) ? "yes" : "no" : "-");
     int width = 0;

@@ -9,9 +9,11 @@ static const cli_flag flags[] = {
     {NULL},
 };
 
-static cubica_status source_deviations(cli_run *run, const cubica_signals *references, int count, double **deviations) {
+static cubica_status source_deviations(cli_run *run, const cubica_signals *references, int count,
+                                       double **deviations) {
     if (references->channels != count)
-        return cubica_cli_refuse(run, "there are %d references, and the matrix has %d columns", references->channels, count);
+        return cubica_cli_refuse(run, "there are %d references, and the matrix has %d columns",
+                                 references->channels, count);
     cubica_statistics *statistics;
     CHECK(cubica_cli_take(run, count, sizeof *statistics, &statistics));
     CHECK(cubica_cli_take(run, count, sizeof **deviations, deviations));
@@ -29,8 +31,9 @@ static cubica_status score_model(cli_run *run, const cubica_signals *references)
     CHECK(cubica_cli_read_matrix(run, path, &mixing));
     int sources = cubica_model_components(model), channels = cubica_model_channels(model), *permutation;
     if (!cubica_model_unmixing(model) || mixing.samples != channels || mixing.channels != sources)
-        return cubica_cli_refuse(run, "%s: a matrix of %lld x %d needs an instantaneous model of that many channels and sources",
-                                 path, (long long)mixing.samples, mixing.channels);
+        return cubica_cli_refuse(
+            run, "%s: a matrix of %lld x %d needs an instantaneous model of that many channels and sources",
+            path, (long long)mixing.samples, mixing.channels);
     double *deviations = NULL, *sir, unmixing_error, amari;
     if (references)
         CHECK(source_deviations(run, references, sources, &deviations));
@@ -38,8 +41,8 @@ static cubica_status score_model(cli_run *run, const cubica_signals *references)
         cubica_cli_note(run, "without --reference, the true sources are taken to be equally loud");
     CHECK(cubica_cli_take(run, sources, sizeof *sir, &sir));
     CHECK(cubica_cli_take(run, sources, sizeof *permutation, &permutation));
-    CHECK(cubica_score_gain(cubica_model_unmixing(model), mixing.data, sources, channels, deviations, &unmixing_error,
-                            &amari, sir, permutation, &run->error));
+    CHECK(cubica_score_gain(cubica_model_unmixing(model), mixing.data, sources, channels, deviations,
+                            &unmixing_error, &amari, sir, permutation, &run->error));
     cubica_cli_put(run, run->result, "unmixing_error", cubica_cli_real(unmixing_error));
     cubica_cli_put(run, run->result, "amari", cubica_cli_real(amari));
     for (int j = 0; j < sources; j++) {
@@ -64,7 +67,8 @@ static cubica_status score_estimates(cli_run *run, const cubica_signals *referen
 }
 
 static cubica_status score(cli_run *run) {
-    bool has_references = cubica_cli_value(run, "reference"), has_estimates = cubica_cli_value(run, "estimate");
+    bool has_references = cubica_cli_value(run, "reference"),
+         has_estimates = cubica_cli_value(run, "estimate");
     bool has_model = cubica_cli_value(run, "model"), has_matrix = cubica_cli_value(run, "matrix");
     if (has_model != has_matrix || (has_estimates ? !has_references : !has_model))
         return cubica_cli_misuse(run, "score needs --reference and --estimate, or --model and --matrix");
@@ -78,18 +82,25 @@ static cubica_status score(cli_run *run) {
 }
 
 static void show(const cli_run *run) {
-    static const cli_column columns[] = {{NULL, "true source"}, {"gain_permutation", "component"}, {"gain_sir", "SIR dB", 1}};
+    static const cli_column columns[] = {
+        {NULL, "true source"}, {"gain_permutation", "component"}, {"gain_sir", "SIR dB", 1}};
     cubica_cli_show_scores(run, run->result);
     if (json_object_get(run->result, "amari"))
-        fprintf(run->text, "Unmixing error %.3g, Amari index %.3g\n", number_in(run->result, "unmixing_error"),
-                number_in(run->result, "amari"));
+        fprintf(run->text, "Unmixing error %.3g, Amari index %.3g\n",
+                number_in(run->result, "unmixing_error"), number_in(run->result, "amari"));
     cubica_cli_show_table(run, run->result, columns, LENGTH(columns));
 }
 
 const cli_command cubica_score_command = {
-    "score", "--reference FILE... --estimate FILE... [OPTIONS]", "Measure a separation against the true sources",
-    "Each reference is matched with an estimate. SDR, SIR and SAR are those of BSS Eval: all error, the other "
+    "score",
+    "--reference FILE... --estimate FILE... [OPTIONS]",
+    "Measure a separation against the true sources",
+    "Each reference is matched with an estimate. SDR, SIR and SAR are those of BSS Eval: all error, the "
+    "other "
     "sources, and the rest, in dB below the source. --channels chooses among the estimates.\n\n"
     "Example: cubica score --reference voice.wav guitar.wav --estimate sources/*.wav",
-    flags, .reads = true, .run = score, .show = show,
+    flags,
+    .reads = true,
+    .run = score,
+    .show = show,
 };

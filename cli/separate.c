@@ -17,7 +17,8 @@ static cubica_status write_results(cli_run *run, const cli_input *input, const c
     if (saved)
         CHECK(cubica_model_save(run->outputs, saved, model, &run->error));
     if (eeglab)
-        CHECK(cubica_export_eeglab(run->outputs, eeglab, model, input->recording, input->channels, &run->error));
+        CHECK(cubica_export_eeglab(run->outputs, eeglab, model, input->recording, input->channels,
+                                   &run->error));
     if (report)
         CHECK(cubica_cli_report(run, report, model, &input->x,
                                 &(cubica_report_options){.title = text_in(run->result, "input")}));
@@ -46,7 +47,8 @@ static cubica_status separate(cli_run *run) {
     CHECK(check_outputs(run, &input, &writing));
     CHECK(cubica_cli_select(run, &input, cubica_cli_value(run, "channels")));
     if (input.x.channels < 2)
-        return cubica_cli_refuse(run, "%s: there is only one signal channel, and separating takes two or more",
+        return cubica_cli_refuse(run,
+                                 "%s: there is only one signal channel, and separating takes two or more",
                                  input.recording->path);
     CHECK(cubica_cli_load_if_small(run, &input));
     CHECK(cubica_cli_prepare_fit(run, &input));
@@ -66,10 +68,19 @@ static void show(const cli_run *run) {
 }
 
 const cli_command cubica_separate_command = {
-    "separate", "IN... -o OUT [OPTIONS]", "Fit a model and write the sources",
-    "Several files of one channel each are the channels of one recording. Several multichannel files are runs "
-    "that are fitted together. Times, markers and other channels that hold no signal are left out, and so are "
+    "separate",
+    "IN... -o OUT [OPTIONS]",
+    "Fit a model and write the sources",
+    "Several files of one channel each are the channels of one recording. Several multichannel files are "
+    "runs "
+    "that are fitted together. Times, markers and other channels that hold no signal are left out, and so "
+    "are "
     "spans that are annotated as bad. Sources have unit variance, or in sound files a peak of 0.9.\n\n"
     "Example: cubica separate party.wav -o voices/ --report party.html",
-    flags, .least_inputs = 1, .reads = true, .fits = true, .run = separate, .show = show,
+    flags,
+    .least_inputs = 1,
+    .reads = true,
+    .fits = true,
+    .run = separate,
+    .show = show,
 };

@@ -155,13 +155,14 @@ CUBICA_API cubica_status cubica_check_write(const cubica_outputs *outputs, const
 
 /* Writes a recording with the samples of `channels` taken from `replacement`; if that is NULL, as it is.
  * In the recording's own format all else survives exactly. In another, a note names what does not fit. */
-CUBICA_API cubica_status cubica_rewrite(cubica_outputs *outputs, const char *path, cubica_recording *recording,
-                                        const int *channels, const cubica_signals *replacement,
+CUBICA_API cubica_status cubica_rewrite(cubica_outputs *outputs, const char *path,
+                                        cubica_recording *recording, const int *channels,
+                                        const cubica_signals *replacement,
                                         const cubica_write_options *options, cubica_error *error);
 
 /* One JSON object, as docs/model.md describes. It reloads to the same bits. */
-CUBICA_API cubica_status cubica_model_save(cubica_outputs *outputs, const char *path, const cubica_model *model,
-                                           cubica_error *error);
+CUBICA_API cubica_status cubica_model_save(cubica_outputs *outputs, const char *path,
+                                           const cubica_model *model, cubica_error *error);
 CUBICA_API cubica_status cubica_model_load(const char *path, cubica_model **model, cubica_error *error);
 
 /* Writes PREFIXicaweights.txt, PREFIXicasphere.txt and PREFIXicachansind.txt for EEGLAB's pop_editset. The

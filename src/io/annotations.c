@@ -14,8 +14,8 @@ cubica_status cubica_annotate(cubica_file *file, double onset, double duration, 
     if (!grown || !text)
         return out_of_memory(error);
     if (!(fabs(onset) < 1e11 && duration >= 0 && duration < 1e11))
-        return cubica_refuse(file, error, "annotation \"%s\" has an onset of %g s and a duration of %g s", text,
-                             onset, duration);
+        return cubica_refuse(file, error, "annotation \"%s\" has an onset of %g s and a duration of %g s",
+                             text, onset, duration);
     grown[recording->annotation_count++] = (cubica_annotation){onset, duration, text};
     recording->annotations = grown;
     return CUBICA_OK;
@@ -37,7 +37,8 @@ static cubica_status start_run(cubica_file *file, int64_t sample, cubica_error *
                     error);
 }
 
-cubica_status cubica_add_boundary(cubica_file *file, int64_t sample, double sample_rate, cubica_error *error) {
+cubica_status cubica_add_boundary(cubica_file *file, int64_t sample, double sample_rate,
+                                  cubica_error *error) {
     if (sample_rate > 0)
         return cubica_annotate(file, (double)sample / sample_rate, 0, CUBICA_BOUNDARY, error);
     return start_run(file, sample, error);
@@ -55,7 +56,8 @@ bool cubica_is_boundary(const char *annotation) {
 }
 
 static int64_t sample_at(const cubica_recording *recording, double seconds) {
-    return (int64_t)fmin(fmax(nearest_sample(seconds, recording->sample_rate), 0), (double)recording->samples);
+    return (int64_t)fmin(fmax(nearest_sample(seconds, recording->sample_rate), 0),
+                         (double)recording->samples);
 }
 
 static int by_start(const void *a, const void *b) {

@@ -23,9 +23,9 @@ static cubica_status copy_part(const cubica_signals *x, int64_t first, int64_t c
     return cubica_copy(&part, &out, error);
 }
 
-cubica_status cubica_for_blocks(const cubica_signals *x, cubica_type type, int64_t multiple, const char *stage,
-                                const cubica_options *options, cubica_block_visitor visit, void *context,
-                                cubica_error *error) {
+cubica_status cubica_for_blocks(const cubica_signals *x, cubica_type type, int64_t multiple,
+                                const char *stage, const cubica_options *options, cubica_block_visitor visit,
+                                void *context, cubica_error *error) {
     int64_t row = x->channels * (int64_t)cubica_type_size(type);
     int64_t step = smaller(larger(BLOCK_BYTES / row / multiple, 1) * multiple, x->samples);
     void *data = malloc(step * row);

@@ -15,7 +15,8 @@ bool cubica_brainvision_next(brainvision_cursor *cursor) {
     if (line.start < line.stop && *line.start == '[') {
         line.start++;
         cursor->section = cubica_trim(cubica_split(&line, ']'));
-    } else if (line.start < line.stop && *line.start != ';' && memchr(line.start, '=', line.stop - line.start)) {
+    } else if (line.start < line.stop && *line.start != ';' &&
+               memchr(line.start, '=', line.stop - line.start)) {
         cursor->key = cubica_trim(cubica_split(&line, '='));
         cursor->value = cubica_trim(line);
     }
@@ -29,7 +30,8 @@ static bool next_in_section(brainvision_cursor *cursor, const char *section) {
     return false;
 }
 
-static cubica_text setting(const cubica_file *file, const char *section, const char *key, const char *otherwise) {
+static cubica_text setting(const cubica_file *file, const char *section, const char *key,
+                           const char *otherwise) {
     brainvision_cursor cursor = {((const brainvision_file *)file->state)->header};
     while (next_in_section(&cursor, section))
         if (cubica_text_is(cursor.key, key) && text_length(cursor.value) > 0)
@@ -37,8 +39,8 @@ static cubica_text setting(const cubica_file *file, const char *section, const c
     return cubica_text_of(otherwise);
 }
 
-static cubica_status refuse_setting(const cubica_file *file, cubica_text key, cubica_text value, const char *due,
-                                    cubica_error *error) {
+static cubica_status refuse_setting(const cubica_file *file, cubica_text key, cubica_text value,
+                                    const char *due, cubica_error *error) {
     return cubica_refuse(file, error, "%.*s is \"%.*s\", and must be %s", (int)smaller(text_length(key), 40),
                          key.start, (int)smaller(text_length(value), 80), value.start, due);
 }
@@ -89,7 +91,8 @@ static cubica_status read_channel(cubica_file *file, const brainvision_cursor *c
     if (!name)
         return out_of_memory(error);
     cubica_split(&rest, ',');
-    cubica_text resolution = cubica_trim(cubica_split(&rest, ',')), unit = cubica_trim(cubica_split(&rest, ','));
+    cubica_text resolution = cubica_trim(cubica_split(&rest, ',')),
+                unit = cubica_trim(cubica_split(&rest, ','));
     double *gain = &gains[number - 1];
     *gain = 1;
     if (text_length(resolution) > 0 && (!cubica_parse_real(resolution, '.', gain) || !isnormal(*gain)))
@@ -107,10 +110,11 @@ static cubica_status read_channels(cubica_file *file, cubica_error *error) {
     TRY(read_count(file, "Common Infos", "NumberOfChannels", "", &count, error));
     cubica_text interval = setting(file, "Common Infos", "SamplingInterval", "");
     if (!cubica_parse_real(interval, '.', &microseconds) || !(microseconds > 1e-6 && microseconds < 1e15))
-        return refuse_setting(file, cubica_text_of("SamplingInterval"), interval, "a time in microseconds", error);
+        return refuse_setting(file, cubica_text_of("SamplingInterval"), interval, "a time in microseconds",
+                              error);
     double rate = 1e6 / microseconds; /* the interval of a whole rate, such as 300 Hz, is rounded */
-    TRY(cubica_add_channels(file, count, "NumberOfChannels", 0, fabs(rint(rate) / rate - 1) < 1e-12 ? rint(rate) : rate,
-                            error));
+    TRY(cubica_add_channels(file, count, "NumberOfChannels", 0,
+                            fabs(rint(rate) / rate - 1) < 1e-12 ? rint(rate) : rate, error));
     file->layout.channels = (int)count;
     double *gains = cubica_pool_take(&file->pool, count, sizeof *gains);
     if (!gains)
@@ -120,8 +124,8 @@ static cubica_status read_channels(cubica_file *file, cubica_error *error) {
         TRY(read_channel(file, &cursor, gains, error));
     for (int i = 0; i < count; i++)
         if (gains[i] == 0)
-            return cubica_refuse(file, error, "NumberOfChannels is %d, and [Channel Infos] lacks Ch%d", (int)count,
-                                 i + 1);
+            return cubica_refuse(file, error, "NumberOfChannels is %d, and [Channel Infos] lacks Ch%d",
+                                 (int)count, i + 1);
     return CUBICA_OK;
 }
 
@@ -131,7 +135,8 @@ static cubica_status open_binary(cubica_file *file, const char *path, int64_t po
     cubica_layout *layout = &file->layout;
     int type, big_endian, none;
     int64_t trailer;
-    TRY(read_choice(file, section, "BinaryFormat", "INT_16 | UINT_16 | INT_32 | IEEE_FLOAT_32", &type, error));
+    TRY(read_choice(file, section, "BinaryFormat", "INT_16 | UINT_16 | INT_32 | IEEE_FLOAT_32", &type,
+                    error));
     TRY(read_choice(file, section, "UseBigEndianOrder", "NO | YES", &big_endian, error));
     TRY(read_choice(file, section, "ChannelOffset", "0", &none, error));
     TRY(read_choice(file, section, "SegmentHeaderSize", "0", &none, error));
@@ -146,7 +151,8 @@ static cubica_status open_binary(cubica_file *file, const char *path, int64_t po
         return cubica_refuse(file, error, "DataOffset and TrailerSize are more than %s holds", path);
     if (points == 0 && bytes % row != 0) {
         if (layout->planar)
-            return cubica_refuse(file, error, "%s is cut short, or NumberOfChannels or BinaryFormat is wrong", path);
+            return cubica_refuse(file, error, "%s is cut short, or NumberOfChannels or BinaryFormat is wrong",
+                                 path);
         TRY(cubica_note(file, error, "the last sample of %s is incomplete, and is ignored", path));
     }
     layout->samples = points ? points : bytes / row;
@@ -179,12 +185,14 @@ static cubica_status scan_ascii(cubica_file *file, cubica_text rest, double *val
         for (; line.start < line.stop; count++) {
             cubica_text word = next_word(&line);
             if (count >= 0 && values && !cubica_parse_real(word, comma ? ',' : '.', values++))
-                return cubica_refuse(file, error, "line %lld of %s holds \"%.*s\", which is not a number", number,
-                                     file->data_path, (int)smaller(text_length(word), 40), word.start);
+                return cubica_refuse(file, error, "line %lld of %s holds \"%.*s\", which is not a number",
+                                     number, file->data_path, (int)smaller(text_length(word), 40),
+                                     word.start);
         }
         if (count < 1 || (++*lines > 1 && count != *width))
-            return cubica_refuse(file, error, "line %lld of %s has too few or too many values; check SkipColumns",
-                                 number, file->data_path);
+            return cubica_refuse(file, error,
+                                 "line %lld of %s has too few or too many values; check SkipColumns", number,
+                                 file->data_path);
         *width = count;
     }
     return CUBICA_OK;
@@ -199,8 +207,10 @@ static cubica_status open_ascii(cubica_file *file, const char *path, int64_t poi
     TRY(scan_ascii(file, text, NULL, &lines, &width, error));
     layout->samples = layout->planar ? width : lines;
     if ((layout->planar ? lines : width) != layout->channels || (points && points != layout->samples))
-        return cubica_refuse(file, error, "%s has %lld lines of %lld values, which does not fit NumberOfChannels and DataPoints",
-                             path, (long long)lines, (long long)width);
+        return cubica_refuse(
+            file, error,
+            "%s has %lld lines of %lld values, which does not fit NumberOfChannels and DataPoints", path,
+            (long long)lines, (long long)width);
     double *values = cubica_pool_take(&file->pool, lines * width, sizeof *values);
     if (!values)
         return out_of_memory(error);
@@ -219,7 +229,8 @@ static cubica_date parse_date(cubica_text text) {
                 parts[i] >= (i < 3) && parts[i] <= limits[i];
     if (!sound)
         return (cubica_date){0};
-    return (cubica_date){(int)parts[0], (int)parts[1], (int)parts[2], (int)parts[3], (int)parts[4], (double)parts[5] / 1e6};
+    return (cubica_date){(int)parts[0], (int)parts[1], (int)parts[2],
+                         (int)parts[3], (int)parts[4], (double)parts[5] / 1e6};
 }
 
 /* "Mk2=type,description,position,size,channel,date" becomes the annotation "type/description", as in MNE. */
@@ -227,7 +238,8 @@ static cubica_status read_marker(cubica_file *file, const brainvision_cursor *cu
     cubica_text rest = cursor->value, type = cubica_split(&rest, ','), description = cubica_split(&rest, ',');
     cubica_text where = cubica_split(&rest, ','), extent = cubica_trim(cubica_split(&rest, ','));
     int64_t position, size = 0;
-    if (!cubica_parse_count(where, &position) || (text_length(extent) > 0 && !cubica_parse_count(extent, &size)))
+    if (!cubica_parse_count(where, &position) ||
+        (text_length(extent) > 0 && !cubica_parse_count(extent, &size)))
         return refuse_setting(file, cursor->key, cursor->value, "type,description,position,size", error);
     if (cubica_text_is(type, "New Segment") && position == 1) {
         cubica_split(&rest, ',');
@@ -238,7 +250,8 @@ static cubica_status read_marker(cubica_file *file, const brainvision_cursor *cu
                                           text_length(description), description.start);
     double rate = file->recording.channels[0].sample_rate;
     return cubica_annotate(file, (double)(position - 1) / rate, (double)size / rate,
-                           bytes ? unescape(cubica_pool_text(&file->pool, cubica_text_of(bytes))) : NULL, error);
+                           bytes ? unescape(cubica_pool_text(&file->pool, cubica_text_of(bytes))) : NULL,
+                           error);
 }
 
 static cubica_status read_markers(cubica_file *file, cubica_error *error) {
@@ -247,7 +260,8 @@ static cubica_status read_markers(cubica_file *file, cubica_error *error) {
     const char *path;
     TRY(cubica_find_companion(file, name, &path, error));
     if (!path)
-        return text_length(name) ? cubica_note(file, error, "its MarkerFile is missing, so it has no markers") : CUBICA_OK;
+        return text_length(name) ? cubica_note(file, error, "its MarkerFile is missing, so it has no markers")
+                                 : CUBICA_OK;
     TRY(cubica_read_text(&file->pool, path, MAX_HEADER_BYTES, &state->markers, error));
     for (brainvision_cursor cursor = {state->markers}; next_in_section(&cursor, "Marker Infos");)
         TRY(read_marker(file, &cursor, error));
@@ -281,7 +295,12 @@ static cubica_status open_brainvision(cubica_file *file, cubica_error *error) {
 }
 
 const cubica_format cubica_brainvision_format = {
-    {"BrainVision", "vhdr", true}, .open = open_brainvision, .read = cubica_read_layout,
-    .needs_rate = true, .annotated = true,
-    .begin = cubica_brainvision_begin, .append = cubica_brainvision_append, .rewrite = cubica_brainvision_rewrite,
+    {"BrainVision", "vhdr", true},
+    .open = open_brainvision,
+    .read = cubica_read_layout,
+    .needs_rate = true,
+    .annotated = true,
+    .begin = cubica_brainvision_begin,
+    .append = cubica_brainvision_append,
+    .rewrite = cubica_brainvision_rewrite,
 };

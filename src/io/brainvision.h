@@ -18,7 +18,8 @@ typedef struct {
 bool cubica_brainvision_next(brainvision_cursor *cursor);
 
 cubica_status cubica_brainvision_begin(cubica_writer *writer, cubica_error *error);
-cubica_status cubica_brainvision_append(cubica_writer *writer, const cubica_signals *block, cubica_error *error);
+cubica_status cubica_brainvision_append(cubica_writer *writer, const cubica_signals *block,
+                                        cubica_error *error);
 cubica_status cubica_brainvision_rewrite(const cubica_rewriting *job, cubica_error *error);
 
 #endif

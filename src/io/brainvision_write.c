@@ -13,8 +13,8 @@ typedef struct {
     const double *gains; /* or NULL */
 } companions;
 
-static cubica_status open_companions(cubica_outputs *outputs, cubica_pool *pool, const char *path, companions *out,
-                                     cubica_error *error) {
+static cubica_status open_companions(cubica_outputs *outputs, cubica_pool *pool, const char *path,
+                                     companions *out, cubica_error *error) {
     out->data_path = cubica_with_extension(pool, path, "eeg");
     out->marker_path = cubica_with_extension(pool, path, "vmrk");
     if (!out->data_path || !out->marker_path)
@@ -46,8 +46,9 @@ static cubica_status write_samples(void *context, const cubica_signals *block, c
             double value = block_value(block, t, c);
             int size = encode(out, out->gains ? value / out->gains[c] : value, at);
             if (size == 0)
-                return cubica_set_error(error, CUBICA_BAD_INPUT, "%s: %g, in channel %d, is too large for 32 bits",
-                                        out->data_path, value, c + 1);
+                return cubica_set_error(error, CUBICA_BAD_INPUT,
+                                        "%s: %g, in channel %d, is too large for 32 bits", out->data_path,
+                                        value, c + 1);
             at += size;
             if (out->ascii)
                 at[-1] = c + 1 < block->channels ? ' ' : '\n';
@@ -70,8 +71,9 @@ static void put_field(const char *text, FILE *stream) {
 
 /* An annotation that came from a marker, "Stimulus/S 1", becomes that marker again. */
 static void put_marker_text(const char *text, FILE *stream) {
-    static const char *const types[] = {"Stimulus/", "Response/", "Comment/", "New Segment/", "Bad Interval/",
-                                        "SyncStatus/", "Event/", "Optic/", "Time 0/", "DC Correction/"};
+    static const char *const types[] = {"Stimulus/",     "Response/",     "Comment/", "New Segment/",
+                                        "Bad Interval/", "SyncStatus/",   "Event/",   "Optic/",
+                                        "Time 0/",       "DC Correction/"};
     for (int i = 0; i < COUNT_OF(types); i++)
         if (strncmp(text, types[i], strlen(types[i])) == 0) {
             fprintf(stream, "%.*s,", (int)strlen(types[i]) - 1, text);
@@ -109,12 +111,13 @@ cubica_status cubica_brainvision_begin(cubica_writer *writer, cubica_error *erro
     TRY(open_companions(writer->outputs, writer->pool, writer->path, out, error));
     char interval[CUBICA_NUMBER_ROOM];
     cubica_format_real(1e6 / writer->sample_rate, CUBICA_F64, interval);
-    fprintf(writer->stream,
-            "Brain Vision Data Exchange Header File Version 1.0\r\n\r\n[Common Infos]\r\nCodepage=UTF-8\r\n"
-            "DataFile=%s\r\nMarkerFile=%s\r\nDataFormat=BINARY\r\nDataOrientation=MULTIPLEXED\r\n"
-            "NumberOfChannels=%d\r\nSamplingInterval=%s\r\n\r\n[Binary Infos]\r\nBinaryFormat=IEEE_FLOAT_32\r\n"
-            "\r\n[Channel Infos]\r\n",
-            cubica_base_name(out->data_path), cubica_base_name(out->marker_path), writer->channels, interval);
+    fprintf(
+        writer->stream,
+        "Brain Vision Data Exchange Header File Version 1.0\r\n\r\n[Common Infos]\r\nCodepage=UTF-8\r\n"
+        "DataFile=%s\r\nMarkerFile=%s\r\nDataFormat=BINARY\r\nDataOrientation=MULTIPLEXED\r\n"
+        "NumberOfChannels=%d\r\nSamplingInterval=%s\r\n\r\n[Binary Infos]\r\nBinaryFormat=IEEE_FLOAT_32\r\n"
+        "\r\n[Channel Infos]\r\n",
+        cubica_base_name(out->data_path), cubica_base_name(out->marker_path), writer->channels, interval);
     for (int c = 0; c < writer->channels; c++) {
         const char *unit = writer->units[c];
         fprintf(writer->stream, "Ch%d=", c + 1);
@@ -127,11 +130,13 @@ cubica_status cubica_brainvision_begin(cubica_writer *writer, cubica_error *erro
     return check_stream(out->markers, out->marker_path, error);
 }
 
-cubica_status cubica_brainvision_append(cubica_writer *writer, const cubica_signals *block, cubica_error *error) {
+cubica_status cubica_brainvision_append(cubica_writer *writer, const cubica_signals *block,
+                                        cubica_error *error) {
     return write_samples(writer->state, block, error);
 }
 
-/* Integers stay integers if the new samples fit. If not, floats in the same resolution hold the old exactly. */
+/* Integers stay integers if the new samples fit. If not, floats in the same resolution hold the old exactly.
+ */
 static cubica_status choose_type(const cubica_rewriting *job, companions *out, cubica_error *error) {
     int count = job->replacement.channels;
     if (out->ascii || out->type == CUBICA_F32 || count == 0)
@@ -139,7 +144,8 @@ static cubica_status choose_type(const cubica_rewriting *job, companions *out, c
     cubica_range *ranges = cubica_pool_take(job->pool, count, sizeof *ranges);
     if (!ranges)
         return out_of_memory(error);
-    TRY(cubica_measure_ranges(&job->replacement, job->path, cubica_outputs_options(job->outputs), ranges, error));
+    TRY(cubica_measure_ranges(&job->replacement, job->path, cubica_outputs_options(job->outputs), ranges,
+                              error));
     double top = out->type == CUBICA_I16 ? INT16_MAX : out->type == CUBICA_U16 ? UINT16_MAX : INT32_MAX;
     double bottom = out->type == CUBICA_U16 ? 0 : -top - 1;
     for (int i = 0; i < count; i++) {
@@ -147,9 +153,9 @@ static cubica_status choose_type(const cubica_rewriting *job, companions *out, c
         double a = rint(ranges[i].low / gain), b = rint(ranges[i].high / gain);
         if (fmin(a, b) < bottom || fmax(a, b) > top) {
             out->type = CUBICA_F32;
-            return cubica_outputs_add_note(job->outputs, error,
-                                           "%s: the samples no longer fit its integers, and are written as floats",
-                                           job->path);
+            return cubica_outputs_add_note(
+                job->outputs, error, "%s: the samples no longer fit its integers, and are written as floats",
+                job->path);
         }
     }
     return CUBICA_OK;
@@ -157,11 +163,16 @@ static cubica_status choose_type(const cubica_rewriting *job, companions *out, c
 
 /* Copies a header or markers byte for byte, but for the settings that describe the new files. */
 static void copy_settings(cubica_text text, const companions *out, FILE *stream) {
-    const char *const changes[][2] = {
-        {"DataFile", cubica_base_name(out->data_path)}, {"MarkerFile", cubica_base_name(out->marker_path)},
-        {"DataOrientation", "MULTIPLEXED"}, {"BinaryFormat", out->type == CUBICA_F32 ? "IEEE_FLOAT_32" : NULL},
-        {"UseBigEndianOrder", "NO"}, {"DataOffset", "0"}, {"TrailerSize", "0"}, {"SkipLines", "0"},
-        {"SkipColumns", "0"}, {"DecimalSymbol", "."}};
+    const char *const changes[][2] = {{"DataFile", cubica_base_name(out->data_path)},
+                                      {"MarkerFile", cubica_base_name(out->marker_path)},
+                                      {"DataOrientation", "MULTIPLEXED"},
+                                      {"BinaryFormat", out->type == CUBICA_F32 ? "IEEE_FLOAT_32" : NULL},
+                                      {"UseBigEndianOrder", "NO"},
+                                      {"DataOffset", "0"},
+                                      {"TrailerSize", "0"},
+                                      {"SkipLines", "0"},
+                                      {"SkipColumns", "0"},
+                                      {"DecimalSymbol", "."}};
     const char *copied = text.start;
     for (brainvision_cursor cursor = {text}; cubica_brainvision_next(&cursor);)
         for (int i = 0; i < COUNT_OF(changes); i++)

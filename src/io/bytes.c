@@ -65,8 +65,10 @@ cubica_status cubica_read_text(cubica_pool *pool, const char *path, int64_t limi
     close(descriptor);
     TRY(status);
     if (memchr(text->start, '\0', text->stop - text->start))
-        return cubica_set_error(error, CUBICA_BAD_INPUT,
-                                "%s: the file holds NUL bytes, so it is not UTF-8 text; if it is UTF-16, save it again as UTF-8", path);
+        return cubica_set_error(
+            error, CUBICA_BAD_INPUT,
+            "%s: the file holds NUL bytes, so it is not UTF-8 text; if it is UTF-16, save it again as UTF-8",
+            path);
     while (strncmp(text->start, "\xEF\xBB\xBF", 3) == 0)
         text->start += 3;
     return CUBICA_OK;

@@ -9,13 +9,15 @@ static const struct {
     const char *words; /* any of these, as a word of a channel's name, gives it this kind */
 } kinds[] = {
     [CUBICA_KIND_SIGNAL] = {"signal", ""},
-    [CUBICA_KIND_EOG] = {"EOG", "eog heog veog leog reog ieog seog eogh eogv eogl eogr heogl heogr veogu veogl "
-                                "heo veo loc roc"},
+    [CUBICA_KIND_EOG] = {"EOG",
+                         "eog heog veog leog reog ieog seog eogh eogv eogl eogr heogl heogr veogu veogl "
+                         "heo veo loc roc"},
     [CUBICA_KIND_ECG] = {"ECG", "ecg ekg"},
     [CUBICA_KIND_EMG] = {"EMG", "emg chin"},
-    [CUBICA_KIND_AUXILIARY] = {"auxiliary", "aux misc accel accelerometer acc gyro gyrox gyroy gyroz mot analog "
-                                            "resp temp temperature pleth ppg pulse spo sao gsr eda erg ergo "
-                                            "battery quality cq eq hsi pow pm interpolated unused used other"},
+    [CUBICA_KIND_AUXILIARY] = {"auxiliary",
+                               "aux misc accel accelerometer acc gyro gyrox gyroy gyroz mot analog "
+                               "resp temp temperature pleth ppg pulse spo sao gsr eda erg ergo "
+                               "battery quality cq eq hsi pow pm interpolated unused used other"},
     [CUBICA_KIND_TRIGGER] = {"trigger", "status trigger triggers trig marker markers event events stim sti "
                                         "stimulus digital class label labels target detection condition"},
     [CUBICA_KIND_TIME] = {"time", "timestamp timestamps"},
@@ -73,10 +75,13 @@ cubica_status cubica_add_channels(cubica_file *file, int64_t count, const char *
     return CUBICA_OK;
 }
 
-cubica_status cubica_add_array_channels(cubica_file *file, int64_t count, int64_t samples, double sample_rate, cubica_error *error) {
+cubica_status cubica_add_array_channels(cubica_file *file, int64_t count, int64_t samples, double sample_rate,
+                                        cubica_error *error) {
     if (count > CUBICA_MAX_CHANNELS && samples <= CUBICA_MAX_CHANNELS)
-        return cubica_refuse(file, error, "it has %lld samples of %lld channels; if that is the wrong way round, %s --transpose",
-                             (long long)samples, (long long)count, file->options.transpose ? "leave out" : "pass");
+        return cubica_refuse(
+            file, error,
+            "it has %lld samples of %lld channels; if that is the wrong way round, %s --transpose",
+            (long long)samples, (long long)count, file->options.transpose ? "leave out" : "pass");
     return cubica_add_channels(file, count, "its shape", samples, sample_rate, error);
 }
 
@@ -131,7 +136,8 @@ static void demote_other_units(cubica_recording *recording) {
     }
     for (int i = 0; 2 * voltages > signals && voltages > 1 && i < recording->channel_count; i++) {
         cubica_channel *channel = &recording->channels[i];
-        if (channel->kind == CUBICA_KIND_SIGNAL && *channel->unit && cubica_volts_per_unit(channel->unit) == 0)
+        if (channel->kind == CUBICA_KIND_SIGNAL && *channel->unit &&
+            cubica_volts_per_unit(channel->unit) == 0)
             channel->kind = CUBICA_KIND_AUXILIARY;
     }
 }
@@ -144,7 +150,8 @@ static void choose_main_rate(cubica_recording *recording) {
             continue;
         int64_t votes = 0;
         for (int j = 0; j < recording->channel_count; j++)
-            votes += recording->channels[j].samples == channel->samples && is_measured(recording->channels[j].kind);
+            votes += recording->channels[j].samples == channel->samples &&
+                     is_measured(recording->channels[j].kind);
         if (votes > best || (votes == best && channel->samples > recording->samples)) {
             best = votes;
             recording->samples = channel->samples;

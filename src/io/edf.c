@@ -8,11 +8,24 @@
 static const struct {
     int width;
     const char *name;
-} fields[] = {{8, "version"}, {80, "patient"}, {80, "recording"}, {8, "start date"}, {8, "start time"},
-              {8, "number of bytes in the header"}, {44, "reserved"}, {8, "number of data records"},
-              {8, "duration of a data record"}, {4, "number of signals"}, {16, "label"}, {80, "transducer"},
-              {8, "physical dimension"}, {8, "physical minimum"}, {8, "physical maximum"},
-              {8, "digital minimum"}, {8, "digital maximum"}, {80, "prefiltering"},
+} fields[] = {{8, "version"},
+              {80, "patient"},
+              {80, "recording"},
+              {8, "start date"},
+              {8, "start time"},
+              {8, "number of bytes in the header"},
+              {44, "reserved"},
+              {8, "number of data records"},
+              {8, "duration of a data record"},
+              {4, "number of signals"},
+              {16, "label"},
+              {80, "transducer"},
+              {8, "physical dimension"},
+              {8, "physical minimum"},
+              {8, "physical maximum"},
+              {8, "digital minimum"},
+              {8, "digital maximum"},
+              {80, "prefiltering"},
               {8, "number of samples in a record"}};
 
 cubica_text cubica_edf_field(const edf_file *edf, edf_field field, int signal) {
@@ -59,8 +72,9 @@ static cubica_status read_count(cubica_file *file, edf_field field, int signal, 
 static cubica_status read_header_bytes(cubica_file *file, edf_file *edf, cubica_error *error) {
     int64_t size = edf_record_start(edf, 0);
     if (size > file->size)
-        return edf->signal_count ? refuse_field(file, EDF_SIGNALS, 0, "needs a longer header than the file has", error)
-                                 : cubica_refuse(file, error, "the file is cut short within its header");
+        return edf->signal_count
+                   ? refuse_field(file, EDF_SIGNALS, 0, "needs a longer header than the file has", error)
+                   : cubica_refuse(file, error, "the file is cut short within its header");
     edf->header = cubica_pool_take(&file->pool, size, 1);
     return edf->header ? cubica_read_at(file->descriptor, file->data_path, 0, size, edf->header, error)
                        : out_of_memory(error);
@@ -68,7 +82,12 @@ static cubica_status read_header_bytes(cubica_file *file, edf_file *edf, cubica_
 
 static cubica_status read_header(cubica_file *file, edf_file *edf, cubica_error *error) {
     TRY(read_header_bytes(file, edf, error));
-    edf->width = memcmp(edf->header, "\xFF" "BIOSEMI", 8) == 0 ? 3 : 2;
+    edf->width = memcmp(edf->header,
+                        "\xFF"
+                        "BIOSEMI",
+                        8) == 0
+                     ? 3
+                     : 2;
     if (edf->width == 2 && !cubica_text_is(field_text(edf, EDF_VERSION, 0), "0"))
         return refuse_field(file, EDF_VERSION, 0, "is that of neither EDF nor BDF", error);
     file->format = edf->width == 3 ? &cubica_bdf_format : &cubica_edf_format; /* whatever its extension */
@@ -77,7 +96,8 @@ static cubica_status read_header(cubica_file *file, edf_file *edf, cubica_error 
     TRY(read_count(file, EDF_SIGNALS, 0, 1, &signals, error));
     TRY(read_count(file, EDF_HEADER_BYTES, 0, 0, &bytes, error));
     if (bytes != (signals + 1) * EDF_HEADER_UNIT || signals > 9999)
-        return cubica_refuse(file, error, "the header's number of signals, %lld, does not fit its number of bytes, %lld",
+        return cubica_refuse(file, error,
+                             "the header's number of signals, %lld, does not fit its number of bytes, %lld",
                              (long long)signals, (long long)bytes);
     edf->signal_count = (int)signals;
     TRY(read_header_bytes(file, edf, error));
@@ -101,8 +121,9 @@ static cubica_status read_calibration(cubica_file *file, edf_signal *signal, cub
         return CUBICA_OK;
     signal->gain = 1;
     signal->zero = 0;
-    return cubica_note(file, error, "the %s minimum and maximum of signal %d give no scale, so it is read unscaled",
-                       signal->digital_low == signal->digital_high ? "digital" : "physical", signal->number + 1);
+    return cubica_note(
+        file, error, "the %s minimum and maximum of signal %d give no scale, so it is read unscaled",
+        signal->digital_low == signal->digital_high ? "digital" : "physical", signal->number + 1);
 }
 
 static cubica_status read_signals(cubica_file *file, edf_file *edf, cubica_error *error) {
@@ -136,20 +157,24 @@ static cubica_status count_records(cubica_file *file, edf_file *edf, cubica_erro
     int64_t bytes = file->size - edf_record_start(edf, 0), stated = edf->records;
     long long held = edf->records = bytes / edf->record_bytes, extra = bytes % edf->record_bytes;
     if (stated > held + 1)
-        return cubica_refuse(file, error,
-                             "the file is cut short: the header's number of data records is %lld, and it holds %lld",
-                             (long long)stated, held);
+        return cubica_refuse(
+            file, error,
+            "the file is cut short: the header's number of data records is %lld, and it holds %lld",
+            (long long)stated, held);
     if (stated > 0 && stated != held)
-        return cubica_note(file, error, "the header states %lld data records; the %lld whole ones in the file are read",
+        return cubica_note(file, error,
+                           "the header states %lld data records; the %lld whole ones in the file are read",
                            (long long)stated, held);
-    return extra ? cubica_note(file, error, "%lld bytes after the last whole record are ignored", extra) : CUBICA_OK;
+    return extra ? cubica_note(file, error, "%lld bytes after the last whole record are ignored", extra)
+                 : CUBICA_OK;
 }
 
 /* "dd.mm.yy" or "hh.mm.ss", each part within its limit. */
 static bool parse_triple(cubica_text text, const int limits[3], int parts[3]) {
     for (int i = 0; i < 3; i++, text.start += 3) {
         int64_t part;
-        if (!cubica_parse_count((cubica_text){text.start, text.start + 2}, &part) || part < 0 || part > limits[i])
+        if (!cubica_parse_count((cubica_text){text.start, text.start + 2}, &part) || part < 0 ||
+            part > limits[i])
             return false;
         parts[i] = (int)part;
     }
@@ -200,7 +225,8 @@ typedef struct {
     double gains[GROUP], zeros[GROUP];
 } channel_group;
 
-static inline __attribute__((always_inline)) void decode(channel_group group, int channels, int width, int64_t count, cubica_buffer out) {
+static inline __attribute__((always_inline)) void decode(channel_group group, int channels, int width,
+                                                         int64_t count, cubica_buffer out) {
     for (int64_t t = 0; t < count; t++) {
         double *row = buffer_at(out, t, 0).data;
         for (int c = 0; c < channels; c++) {
@@ -227,7 +253,8 @@ static cubica_status read_in_record(const cubica_file *file, const cubica_reques
             const edf_signal *signal = &edf->channels[part->channels[first + c]];
             int64_t offset = signal->offset + part->first * edf->width;
             if (!whole)
-                TRY(cubica_read_at(file->descriptor, file->data_path, start + offset, size, chunk + c * size, error));
+                TRY(cubica_read_at(file->descriptor, file->data_path, start + offset, size, chunk + c * size,
+                                   error));
             group.bytes[c] = chunk + (whole ? offset : c * size);
             group.gains[c] = signal->gain;
             group.zeros[c] = signal->zero;

@@ -47,7 +47,8 @@ static cubica_status parse_lists(reading *job, cubica_text rest, int64_t record,
         while (list.start < list.stop) {
             cubica_text text = cubica_split(&list, '\24');
             if (text.start < text.stop)
-                TRY(cubica_annotate(job->file, onset, duration, cubica_pool_text(&job->file->pool, text), error));
+                TRY(cubica_annotate(job->file, onset, duration, cubica_pool_text(&job->file->pool, text),
+                                    error));
         }
     }
     return CUBICA_OK;
@@ -96,7 +97,8 @@ cubica_status cubica_edf_read_annotations(cubica_file *file, cubica_error *error
         for (int i = 0; i < edf->annotation_count; i++) {
             int64_t size = edf->annotations[i].per_record * edf->width;
             TRY(cubica_read_at(file->descriptor, file->data_path,
-                               edf_record_start(edf, record) + edf->annotations[i].offset, size, bytes, error));
+                               edf_record_start(edf, record) + edf->annotations[i].offset, size, bytes,
+                               error));
             TRY(parse_lists(&job, (cubica_text){bytes, bytes + size}, record, i == 0, error));
         }
     if (job.damaged)

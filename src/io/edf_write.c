@@ -54,7 +54,8 @@ static cubica_status set_range(const edf_file *edf, edf_signal *signal, cubica_r
     double low, high;
     if (range.whole && range.high - range.low <= steps && range.low > -1e7 && range.high < 8e7) {
         /* A gain of 1 keeps codes and counts exact. */
-        low = range.low >= signal->digital_low && range.high <= signal->digital_high ? signal->digital_low : range.low;
+        low = range.low >= signal->digital_low && range.high <= signal->digital_high ? signal->digital_low
+                                                                                     : range.low;
         high = low + steps;
         set_count(edf, EDF_PHYSICAL_LOW, signal->number, (int64_t)low);
         set_count(edf, EDF_PHYSICAL_HIGH, signal->number, (int64_t)high);
@@ -66,8 +67,9 @@ static cubica_status set_range(const edf_file *edf, edf_signal *signal, cubica_r
     }
     if (cubica_edf_calibrate(signal, low, high))
         return CUBICA_OK;
-    return cubica_set_error(error, CUBICA_BAD_INPUT, "%s: this format cannot hold signal %d, with its peak of %g",
-                            path, signal->number + 1, peak);
+    return cubica_set_error(error, CUBICA_BAD_INPUT,
+                            "%s: this format cannot hold signal %d, with its peak of %g", path,
+                            signal->number + 1, peak);
 }
 
 /* Puts `count` samples of a channel, from the block's `first`, at `position` in a record. */
@@ -114,7 +116,8 @@ static int64_t choose_record(int64_t samples, double rate) {
     int64_t best = 0;
     double least = INFINITY;
     for (int pass = 0; pass < 2 && best == 0; pass++)
-        for (int64_t count = (int64_t)ceil(fmin(rate / 100, 1e6)); count <= 1000000 && count <= 60 * rate + 1; count++) {
+        for (int64_t count = (int64_t)ceil(fmin(rate / 100, 1e6)); count <= 1000000 && count <= 60 * rate + 1;
+             count++) {
             if (pass == 0 && samples % count != 0)
                 continue;
             double distance = fabs(log((double)count / rate));
@@ -141,8 +144,8 @@ static cubica_status plan_records(const cubica_writer *writer, edf_writing *job,
     }
     job->edf.records = (writer->samples + job->per_record - 1) / job->per_record;
     if (job->edf.records > MAX_RECORDS)
-        return cubica_set_error(error, CUBICA_BAD_INPUT, "%s: this format holds %d records at most", writer->path,
-                                MAX_RECORDS);
+        return cubica_set_error(error, CUBICA_BAD_INPUT, "%s: this format holds %d records at most",
+                                writer->path, MAX_RECORDS);
     return CUBICA_OK;
 }
 
@@ -171,9 +174,10 @@ static cubica_status plan_annotations(const cubica_writer *writer, edf_writing *
         cubica_annotation skip = {(double)writer->samples / writer->sample_rate,
                                   (double)padding / writer->sample_rate, "BAD_ACQ_SKIP"};
         TRY(add_list(writer, job, skip, error));
-        TRY(cubica_outputs_add_note(writer->outputs, error,
-                                    "%s: the last sample is repeated %lld times to fill a record, and annotated %s",
-                                    writer->path, (long long)padding, skip.text));
+        TRY(cubica_outputs_add_note(
+            writer->outputs, error,
+            "%s: the last sample is repeated %lld times to fill a record, and annotated %s", writer->path,
+            (long long)padding, skip.text));
     }
     int64_t total = 0, longest = 0;
     for (int i = 0; i < job->list_count; i++) {
@@ -189,8 +193,8 @@ static void describe_recording(const edf_file *edf, cubica_date start) {
     static const char months[] = "JANFEBMARAPRMAYJUNJULAUGSEPOCTNOVDEC";
     char text[96] = "Startdate X X X X";
     if (start.year > 0 && start.month >= 1 && start.month <= 12)
-        snprintf(text, sizeof text, "Startdate %02d-%.3s-%04d X X X", start.day, &months[3L * (start.month - 1)],
-                 start.year);
+        snprintf(text, sizeof text, "Startdate %02d-%.3s-%04d X X X", start.day,
+                 &months[3L * (start.month - 1)], start.year);
     else
         start = (cubica_date){1985, 1, 1, start.hour, start.minute, start.second};
     set_field(edf, EDF_RECORDING, 0, text);
@@ -198,7 +202,11 @@ static void describe_recording(const edf_file *edf, cubica_date start) {
     set_field(edf, EDF_DATE, 0, text);
     snprintf(text, sizeof text, "%02d.%02d.%02d", start.hour, start.minute, (int)start.second);
     set_field(edf, EDF_TIME, 0, text);
-    memcpy(edf->header, edf->width == 2 ? "0       " : "\xFF" "BIOSEMI", EDF_NUMBER_WIDTH);
+    memcpy(edf->header,
+           edf->width == 2 ? "0       "
+                           : "\xFF"
+                             "BIOSEMI",
+           EDF_NUMBER_WIDTH);
     set_field(edf, EDF_PATIENT, 0, "X X X X");
     set_field(edf, EDF_VARIANT, 0, edf->width == 2 ? "EDF+C" : "BDF+C");
     set_count(edf, EDF_HEADER_BYTES, 0, edf_record_start(edf, 0));
@@ -216,13 +224,16 @@ static cubica_status describe_signals(const cubica_writer *writer, edf_writing *
         *signal = (edf_signal){i, is_channel ? job->per_record : signal->per_record, edf->record_bytes};
         edf->record_bytes += signal->per_record * edf->width;
         set_count(edf, EDF_PER_RECORD, i, signal->per_record);
-        TRY(set_range(edf, signal, is_channel ? writer->ranges[i] : (cubica_range){0, 0, true}, writer->path, error));
+        TRY(set_range(edf, signal, is_channel ? writer->ranges[i] : (cubica_range){0, 0, true}, writer->path,
+                      error));
         if (!is_channel)
             set_field(edf, EDF_LABEL, i, edf->width == 2 ? "EDF Annotations" : "BDF Annotations");
-        else if (!set_field(edf, EDF_LABEL, i, writer->names[i]) + !set_field(edf, EDF_UNIT, i, writer->units[i]))
-            TRY(cubica_outputs_add_note(writer->outputs, error,
-                                        "%s: the name or unit of \"%s\" is changed to fit 16 and 8 ASCII characters",
-                                        writer->path, writer->names[i]));
+        else if (!set_field(edf, EDF_LABEL, i, writer->names[i]) +
+                 !set_field(edf, EDF_UNIT, i, writer->units[i]))
+            TRY(cubica_outputs_add_note(
+                writer->outputs, error,
+                "%s: the name or unit of \"%s\" is changed to fit 16 and 8 ASCII characters", writer->path,
+                writer->names[i]));
     }
     return CUBICA_OK;
 }
@@ -263,7 +274,8 @@ static void write_record(edf_writing *job, FILE *stream) {
     job->filled = 0;
 }
 
-static void put_samples(edf_writing *job, const cubica_signals *block, int64_t first, int64_t count, FILE *stream) {
+static void put_samples(edf_writing *job, const cubica_signals *block, int64_t first, int64_t count,
+                        FILE *stream) {
     for (int c = 0; c < block->channels; c++)
         encode(&job->edf, &job->edf.channels[c], block, c, first, count, job->record, job->filled);
     job->filled += count;
@@ -315,12 +327,13 @@ static cubica_status widen_ranges(edf_rewriting *state, cubica_error *error) {
             TRY(cubica_recording_signals(&job->file->recording, job->channels, count, &original, error));
             TRY(cubica_measure_ranges(&original, job->path, options, old = new + count, error));
         }
-        if (covers(fmin(fmin(low, high), old[i].low), fmax(fmax(low, high), old[i].high), new[i], signal->gain))
+        if (covers(fmin(fmin(low, high), old[i].low), fmax(fmax(low, high), old[i].high), new[i],
+                   signal->gain))
             continue;
         TRY(set_range(&state->edf, signal, new[i], job->path, error));
-        TRY(cubica_outputs_add_note(job->outputs, error, "%s: \"%s\" gets a new physical range, to hold %g to %g",
-                                    job->path, job->file->recording.channels[job->channels[i]].name, new[i].low,
-                                    new[i].high));
+        TRY(cubica_outputs_add_note(
+            job->outputs, error, "%s: \"%s\" gets a new physical range, to hold %g to %g", job->path,
+            job->file->recording.channels[job->channels[i]].name, new[i].low, new[i].high));
     }
     return CUBICA_OK;
 }
@@ -353,7 +366,8 @@ cubica_status cubica_edf_rewrite(const cubica_rewriting *job, cubica_error *erro
     memcpy(state.edf.header, original->header, header_bytes);
     memcpy(state.edf.channels, original->channels, original->channel_count * sizeof(edf_signal));
     int64_t stated;
-    if (!cubica_parse_count(cubica_edf_field(original, EDF_RECORDS, 0), &stated) || stated != original->records)
+    if (!cubica_parse_count(cubica_edf_field(original, EDF_RECORDS, 0), &stated) ||
+        stated != original->records)
         set_count(&state.edf, EDF_RECORDS, 0, original->records);
     cubica_signals pace = job->replacement; /* with none, the first channel sets the pace of a plain copy */
     if (job->channels)

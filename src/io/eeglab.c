@@ -23,8 +23,9 @@ typedef struct {
 
 static cubica_status load_matio(cubica_file *file, matlab_file *matlab, cubica_error *error) {
     void *library = dlopen(CUBICA_MATIO_LIBRARY, RTLD_LAZY | RTLD_NODELETE);
-    if (library && (matlab->open = dlsym(library, "Mat_Open")) && (matlab->close = dlsym(library, "Mat_Close")) &&
-        (matlab->read = dlsym(library, "Mat_VarRead")) && (matlab->release = dlsym(library, "Mat_VarFree")) &&
+    if (library && (matlab->open = dlsym(library, "Mat_Open")) &&
+        (matlab->close = dlsym(library, "Mat_Close")) && (matlab->read = dlsym(library, "Mat_VarRead")) &&
+        (matlab->release = dlsym(library, "Mat_VarFree")) &&
         (matlab->member = dlsym(library, "Mat_VarGetStructFieldByName")))
         return CUBICA_OK;
     return cubica_set_error(error, CUBICA_IO_FAILED, "%s: reading this format needs the matio library: %s",
@@ -43,7 +44,9 @@ static int64_t length_of(const matvar_t *variable) {
 }
 
 static matvar_t *member(const matlab_file *matlab, matvar_t *parent, const char *name, int64_t index) {
-    return index < length_of(parent) && parent->class_type == MAT_C_STRUCT ? matlab->member(parent, name, index) : NULL;
+    return index < length_of(parent) && parent->class_type == MAT_C_STRUCT
+               ? matlab->member(parent, name, index)
+               : NULL;
 }
 
 /* Ask for each at most once. */
@@ -56,7 +59,8 @@ static matvar_t *field(matlab_file *matlab, const char *name) {
 static bool numeric_type(const matvar_t *variable, cubica_type *type) {
     static const cubica_type types[] = {CUBICA_F64, CUBICA_F32, CUBICA_I8,  CUBICA_U8,  CUBICA_I16,
                                         CUBICA_U16, CUBICA_I32, CUBICA_U32, CUBICA_I64, CUBICA_U64};
-    if (length_of(variable) == 0 || variable->class_type < MAT_C_DOUBLE || variable->class_type > MAT_C_UINT64)
+    if (length_of(variable) == 0 || variable->class_type < MAT_C_DOUBLE ||
+        variable->class_type > MAT_C_UINT64)
         return false;
     *type = types[variable->class_type - MAT_C_DOUBLE];
     return cubica_type_size(*type) == (size_t)variable->data_size;
@@ -82,7 +86,8 @@ static const char *text_of(cubica_pool *pool, const matvar_t *variable) {
     if (length == 0 || variable->class_type != MAT_C_CHAR || variable->data_size > 2)
         return "";
     if (variable->data_size == 1)
-        return cubica_pool_text(pool, (cubica_text){variable->data, (const char *)variable->data + variable->nbytes});
+        return cubica_pool_text(
+            pool, (cubica_text){variable->data, (const char *)variable->data + variable->nbytes});
     char *text = cubica_pool_take(pool, length + 1, 3), *out = text;
     for (int64_t i = 0; text && i < length; i++) {
         unsigned code = ((const uint16_t *)variable->data)[i];
@@ -107,8 +112,10 @@ static cubica_status locate_samples(cubica_file *file, cubica_error *error) {
     cubica_layout *layout = &file->layout;
     const matvar_t *data = field(file->state, "data");
     if (numeric_type(data, &layout->type)) {
-        if (data->dims[0] != (size_t)layout->channels || length_of(data) / layout->channels != layout->samples)
-            return cubica_refuse(file, error, "the size of EEG.data is not EEG.nbchan x EEG.pnts x EEG.trials");
+        if (data->dims[0] != (size_t)layout->channels ||
+            length_of(data) / layout->channels != layout->samples)
+            return cubica_refuse(file, error,
+                                 "the size of EEG.data is not EEG.nbchan x EEG.pnts x EEG.trials");
         layout->memory = data->data;
     } else {
         const char *name = text_of(&file->pool, data), *path;
@@ -116,7 +123,8 @@ static cubica_status locate_samples(cubica_file *file, cubica_error *error) {
             return out_of_memory(error);
         TRY(cubica_find_companion(file, cubica_text_of(name), &path, error));
         if (!path)
-            return cubica_refuse(file, error, "EEG.data holds no samples, and no file \"%s\" is beside it", name);
+            return cubica_refuse(file, error, "EEG.data holds no samples, and no file \"%s\" is beside it",
+                                 name);
         TRY(cubica_open_data(file, path, error));
         layout->type = CUBICA_F32;
         layout->planar = cubica_text_is(cubica_text_of(cubica_extension(path)), "dat"); /* the older layout */

@@ -16,8 +16,9 @@ static cubica_status write_matrix(cubica_outputs *outputs, const char *path, con
     return check_stream(stream, path, error);
 }
 
-static cubica_status export(cubica_outputs *outputs, cubica_pool *pool, const char *prefix, const cubica_model *model,
-                            const cubica_recording *recording, const int *channels, cubica_error *error) {
+static cubica_status export(cubica_outputs *outputs, cubica_pool *pool, const char *prefix,
+                            const cubica_model *model, const cubica_recording *recording, const int *channels,
+                            cubica_error *error) {
     int n = cubica_model_channels(model), k = cubica_model_components(model);
     double *weights = cubica_pool_take(pool, (size_t)k * n, sizeof(double));
     double *sphere = cubica_pool_take(pool, (size_t)n * n, sizeof(double));
@@ -39,7 +40,8 @@ static cubica_status export(cubica_outputs *outputs, cubica_pool *pool, const ch
 }
 
 cubica_status cubica_export_eeglab(cubica_outputs *outputs, const char *prefix, const cubica_model *model,
-                                   const cubica_recording *recording, const int *channels, cubica_error *error) {
+                                   const cubica_recording *recording, const int *channels,
+                                   cubica_error *error) {
     if (!cubica_model_unmixing(model))
         return cubica_set_error(error, CUBICA_BAD_OPTION, "EEGLAB has no place for a convolutive model");
     cubica_pool pool = {0};

@@ -82,14 +82,16 @@ cubica_status cubica_file_new(const char *path, const cubica_format *format, cub
 cubica_status cubica_file_complete(cubica_file *file, cubica_error *error);
 
 /* Both put the file's path first. */
-cubica_status cubica_refuse(const cubica_file *file, cubica_error *error, const char *format, ...) PRINTF_LIKE(3);
+cubica_status cubica_refuse(const cubica_file *file, cubica_error *error, const char *format, ...)
+    PRINTF_LIKE(3);
 cubica_status cubica_note(cubica_file *file, cubica_error *error, const char *format, ...) PRINTF_LIKE(3);
 
 /* Unnamed signal channels, all alike. `field` is where the count came from. */
 cubica_status cubica_add_channels(cubica_file *file, int64_t count, const char *field, int64_t samples,
                                   double sample_rate, cubica_error *error);
 /* The same for a bare array, which may well have been saved the wrong way round. */
-cubica_status cubica_add_array_channels(cubica_file *file, int64_t count, int64_t samples, double sample_rate, cubica_error *error);
+cubica_status cubica_add_array_channels(cubica_file *file, int64_t count, int64_t samples, double sample_rate,
+                                        cubica_error *error);
 /* Also sets the kind that the name suggests. */
 cubica_status cubica_name_channel(cubica_file *file, int channel, cubica_text name, cubica_text unit,
                                   cubica_error *error);

@@ -15,7 +15,8 @@ typedef struct {
     joined_part parts[];
 } joined_parts;
 
-static cubica_status read_runs(const joined_parts *joined, const cubica_request *request, cubica_error *error) {
+static cubica_status read_runs(const joined_parts *joined, const cubica_request *request,
+                               cubica_error *error) {
     int64_t start = 0;
     for (const joined_part *part = joined->parts; part < joined->parts + joined->count; part++) {
         for (int i = 0; i < request->channel_count; i++)
@@ -38,7 +39,8 @@ static cubica_status read_channels(const joined_parts *joined, const cubica_requ
         const joined_part *part = joined->parts;
         while (part->channels[request->channels[done]] < 0)
             part++;
-        cubica_request own = {part->wanted, 0, request->first, request->count, buffer_at(request->out, 0, done)};
+        cubica_request own = {part->wanted, 0, request->first, request->count,
+                              buffer_at(request->out, 0, done)};
         while (done < request->channel_count && part->channels[request->channels[done]] >= 0)
             part->wanted[own.channel_count++] = part->channels[request->channels[done++]];
         TRY(part->file->format->read(part->file, &own, error));
@@ -147,7 +149,8 @@ static cubica_status add_side_by_side(cubica_file *file, const joined_part *part
         cubica_channel *channel = &file->recording.channels[*next];
         const cubica_channel *source = &own->channels[part->wanted[i]];
         channel->unit = source->unit;
-        channel->name = count == 1 || !stem ? stem : cubica_pool_print(&file->pool, "%s %s", stem, source->name);
+        channel->name =
+            count == 1 || !stem ? stem : cubica_pool_print(&file->pool, "%s %s", stem, source->name);
         if (!channel->name)
             return out_of_memory(error);
         map_channel(file, part, *next, part->wanted[i]);
@@ -169,14 +172,16 @@ static cubica_status join_channels(cubica_file *file, joined_parts *joined, cubi
             shortest = part->file;
     }
     int64_t samples = shortest->recording.samples;
-    TRY(cubica_add_channels(file, total, "joining the files", samples, shortest->recording.sample_rate, error));
+    TRY(cubica_add_channels(file, total, "joining the files", samples, shortest->recording.sample_rate,
+                            error));
     TRY(make_maps(file, joined, error));
     file->recording.named = true;
     for (int i = 0, next = 0; i < joined->count; i++)
         TRY(add_side_by_side(file, &joined->parts[i], &next, error));
     if (longest == samples)
         return CUBICA_OK;
-    return cubica_note(file, error, "the files differ in length (up to %lld samples), so all are cut to the %lld of %s",
+    return cubica_note(file, error,
+                       "the files differ in length (up to %lld samples), so all are cut to the %lld of %s",
                        (long long)longest, (long long)samples, shortest->recording.path);
 }
 
@@ -192,8 +197,8 @@ static cubica_status inherit(cubica_file *file, const cubica_file *part, const c
     for (int i = 0; i < own->file_count; i++)
         TRY(cubica_add_file(file, own->files[i], error));
     for (int i = 0; i < own->note_count; i++)
-        TRY(cubica_pool_append(&file->pool, &file->recording.notes, &file->recording.note_count, own->notes[i],
-                               error));
+        TRY(cubica_pool_append(&file->pool, &file->recording.notes, &file->recording.note_count,
+                               own->notes[i], error));
     file->recording.compressed |= own->compressed;
     if (part->type == CUBICA_F64)
         file->type = CUBICA_F64;

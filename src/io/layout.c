@@ -18,7 +18,8 @@ cubica_status cubica_gather(const cubica_signals *block, const int *channels, in
 }
 
 cubica_signals cubica_layout_view(const cubica_layout *layout, const void *data, int64_t samples) {
-    return (layout->planar ? cubica_planar : cubica_interleaved)(data, layout->type, samples, layout->channels);
+    return (layout->planar ? cubica_planar : cubica_interleaved)(data, layout->type, samples,
+                                                                 layout->channels);
 }
 
 static bool is_swapped(const cubica_layout *layout) {
@@ -42,10 +43,11 @@ static cubica_status fetch(const cubica_file *file, const cubica_request *part, 
     int64_t values = layout->planar ? part->count : part->count * layout->channels;
     for (int i = 0; i < (layout->planar ? part->channel_count : 1); i++) {
         int channel = layout->planar ? part->channels[i] : 0;
-        int64_t first = layout->planar ? channel * layout->samples + part->first : part->first * layout->channels;
+        int64_t first =
+            layout->planar ? channel * layout->samples + part->first : part->first * layout->channels;
         char *out = chunk + channel * values * size;
-        TRY(cubica_read_at(file->descriptor, file->data_path, layout->offset + first * size, values * size, out,
-                           error));
+        TRY(cubica_read_at(file->descriptor, file->data_path, layout->offset + first * size, values * size,
+                           out, error));
         if (is_swapped(layout))
             swap_bytes(out, values, size);
     }

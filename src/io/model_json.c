@@ -70,7 +70,8 @@ static void flatten(const json_t *value, cubica_field_type type, void *values, i
 static cubica_status parse_field(cubica_pool *pool, const json_t *value, cubica_field *field,
                                  cubica_error *error) {
     const json_t *first = value;
-    for (; json_array_size(first) > 0 && field->rank < CUBICA_FIELD_MAX_RANK; first = json_array_get(first, 0))
+    for (; json_array_size(first) > 0 && field->rank < CUBICA_FIELD_MAX_RANK;
+         first = json_array_get(first, 0))
         field->shape[field->rank++] = (int64_t)json_array_size(first);
     field->type = json_is_string(first) ? CUBICA_FIELD_TEXT : CUBICA_FIELD_INT;
     int64_t count = 0;
@@ -104,14 +105,16 @@ static cubica_status parse_model(cubica_pool *pool, json_t *root, cubica_model *
     return cubica_model_from_fields(fields, count, model, error);
 }
 
-static cubica_status load_model(cubica_pool *pool, const char *path, cubica_model **model, cubica_error *error) {
+static cubica_status load_model(cubica_pool *pool, const char *path, cubica_model **model,
+                                cubica_error *error) {
     cubica_text text;
     TRY(cubica_read_text(pool, path, INT32_MAX, &text, error));
     json_error_t syntax;
     json_t *root = json_loadb(text.start, text_length(text), JSON_REJECT_DUPLICATES, &syntax);
     if (!root)
-        return cubica_set_error(error, CUBICA_BAD_INPUT, "%s: this is not a model in JSON: line %d, column %d: %s",
-                                path, syntax.line, syntax.column, syntax.text);
+        return cubica_set_error(error, CUBICA_BAD_INPUT,
+                                "%s: this is not a model in JSON: line %d, column %d: %s", path, syntax.line,
+                                syntax.column, syntax.text);
     cubica_error cause;
     cubica_status status = parse_model(pool, root, model, &cause);
     json_decref(root);

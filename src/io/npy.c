@@ -17,8 +17,8 @@ static cubica_status parse_type(cubica_file *file, cubica_text value, cubica_err
     static const struct {
         const char *code;
         cubica_type type;
-    } types[] = {{"f8", CUBICA_F64}, {"f4", CUBICA_F32}, {"i1", CUBICA_I8},  {"i2", CUBICA_I16},
-                 {"i4", CUBICA_I32}, {"i8", CUBICA_I64}, {"u1", CUBICA_U8},  {"u2", CUBICA_U16},
+    } types[] = {{"f8", CUBICA_F64}, {"f4", CUBICA_F32}, {"i1", CUBICA_I8}, {"i2", CUBICA_I16},
+                 {"i4", CUBICA_I32}, {"i8", CUBICA_I64}, {"u1", CUBICA_U8}, {"u2", CUBICA_U16},
                  {"u4", CUBICA_U32}, {"u8", CUBICA_U64}, {"b1", CUBICA_U8}};
     const char *at = value.start; /* such as '<f4' */
     for (int i = 0; text_length(value) >= 5 && at[4] == at[0] && i < COUNT_OF(types); i++)
@@ -32,7 +32,8 @@ static cubica_status parse_type(cubica_file *file, cubica_text value, cubica_err
                          (int)smaller(text_length(shown), 40), shown.start);
 }
 
-static cubica_status parse_shape(cubica_file *file, cubica_text value, int64_t shape[2], cubica_error *error) {
+static cubica_status parse_shape(cubica_file *file, cubica_text value, int64_t shape[2],
+                                 cubica_error *error) {
     cubica_text rest = cubica_split(&value, ')');
     bool sound = *rest.start == '(';
     rest.start += sound;
@@ -47,13 +48,15 @@ static cubica_status parse_shape(cubica_file *file, cubica_text value, int64_t s
     if (!sound)
         return cubica_refuse(file, error, "the header's shape is missing or damaged");
     if (rank < 1 || rank > 2)
-        return cubica_refuse(file, error, "its shape has %d dimensions; reshape it to samples x channels", rank);
+        return cubica_refuse(file, error, "its shape has %d dimensions; reshape it to samples x channels",
+                             rank);
     return CUBICA_OK;
 }
 
 static cubica_status read_header(cubica_file *file, const char **header, cubica_error *error) {
     unsigned char start[12] = {0};
-    TRY(cubica_read_at(file->descriptor, file->data_path, 0, smaller(sizeof start, file->size), start, error));
+    TRY(cubica_read_at(file->descriptor, file->data_path, 0, smaller(sizeof start, file->size), start,
+                       error));
     if (memcmp(start, magic, MAGIC_BYTES) != 0)
         return cubica_refuse(file, error, "this is not an NPY file: it lacks the magic string");
     int version = start[MAGIC_BYTES], before = version == 1 ? 10 : 12;
@@ -109,5 +112,6 @@ static cubica_status append_npy(cubica_writer *writer, const cubica_signals *blo
 }
 
 const cubica_format cubica_npy_format = {
-    {"NPY", "npy", true}, .open = open_npy, .read = cubica_read_layout, .begin = begin_npy, .append = append_npy,
+    {"NPY", "npy", true}, .open = open_npy,     .read = cubica_read_layout,
+    .begin = begin_npy,   .append = append_npy,
 };

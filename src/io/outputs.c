@@ -23,7 +23,8 @@ struct cubica_outputs {
     int file_count, input_count, folder_count, note_count;
 };
 
-cubica_status cubica_outputs_new(const cubica_options *options, cubica_outputs **outputs, cubica_error *error) {
+cubica_status cubica_outputs_new(const cubica_options *options, cubica_outputs **outputs,
+                                 cubica_error *error) {
     *outputs = calloc(1, sizeof **outputs);
     if (!*outputs)
         return out_of_memory(error);
@@ -78,7 +79,8 @@ cubica_status cubica_outputs_check(const cubica_outputs *outputs, const char *pa
     char target[PATH_MAX];
     if (strcmp(path, "-") == 0)
         return CUBICA_OK;
-    return stat(path, &about) == 0 ? check_existing(outputs, path, &about, error) : resolve(path, target, error);
+    return stat(path, &about) == 0 ? check_existing(outputs, path, &about, error)
+                                   : resolve(path, target, error);
 }
 
 static cubica_status open_temporary(cubica_outputs *outputs, output_file *file, const struct stat *replaced,
@@ -90,8 +92,9 @@ static cubica_status open_temporary(cubica_outputs *outputs, output_file *file, 
             return cubica_set_error(error, CUBICA_BAD_OPTION, "%s: two outputs have this name", file->path);
     file->target = cubica_pool_print(&outputs->pool, "%s", target);
     for (int attempt = (int)(file - outputs->files); !file->stream; attempt++) {
-        const char *name = cubica_pool_print(&outputs->pool, "%.*s.cubica-%d-%d",
-                                             (int)(cubica_base_name(target) - target), target, getpid(), attempt);
+        const char *name =
+            cubica_pool_print(&outputs->pool, "%.*s.cubica-%d-%d", (int)(cubica_base_name(target) - target),
+                              target, getpid(), attempt);
         if (!name || !file->target)
             return out_of_memory(error);
         file->stream = fopen(name, "w+xe");
@@ -108,7 +111,8 @@ static cubica_status open_temporary(cubica_outputs *outputs, output_file *file, 
 cubica_status cubica_outputs_open(cubica_outputs *outputs, const char *path, FILE **stream,
                                   cubica_error *error) {
     TRY(cubica_outputs_check(outputs, path, error));
-    output_file *files = cubica_pool_extend(&outputs->pool, outputs->files, outputs->file_count, sizeof *files);
+    output_file *files =
+        cubica_pool_extend(&outputs->pool, outputs->files, outputs->file_count, sizeof *files);
     const char *kept = cubica_pool_print(&outputs->pool, "%s", path);
     if (!files || !kept)
         return out_of_memory(error);

@@ -164,7 +164,8 @@ static cubica_status check_selection(const cubica_file *file, const int *channel
         if (channel->kind == CUBICA_KIND_TEXT)
             return cubica_refuse(file, error, "column \"%s\" holds no numbers", channel->name);
         if (channel->samples != first->samples)
-            return cubica_refuse(file, error, "\"%s\" is sampled at %g Hz and \"%s\" at %g Hz; choose one rate",
+            return cubica_refuse(file, error,
+                                 "\"%s\" is sampled at %g Hz and \"%s\" at %g Hz; choose one rate",
                                  first->name, first->sample_rate, channel->name, channel->sample_rate);
     }
     return CUBICA_OK;

@@ -9,10 +9,12 @@ typedef struct {
     int columns[]; /* where each of the replacement's channels goes; -1 for nowhere */
 } merging;
 
-static cubica_status read_merged(void *context, int64_t first, int64_t count, void *out, cubica_error *error) {
+static cubica_status read_merged(void *context, int64_t first, int64_t count, void *out,
+                                 cubica_error *error) {
     const merging *merged = context;
     int replaced = merged->replacement.channels;
-    cubica_buffer all = cubica_interleaved_buffer(out, floating_type(&merged->original), merged->original.channels);
+    cubica_buffer all =
+        cubica_interleaved_buffer(out, floating_type(&merged->original), merged->original.channels);
     cubica_signals part = cubica_slice(&merged->original, first, count);
     TRY(cubica_copy(&part, &all, error));
     double *values = reallocarray(NULL, count * replaced, sizeof *values);
@@ -100,7 +102,8 @@ static bool keeps_format(const cubica_file *file, const cubica_format *format, c
            cubica_text_is(cubica_text_of(cubica_extension(path)), cubica_extension(file->recording.path));
 }
 
-static cubica_status rewrite(cubica_rewriting *job, const cubica_write_options *options, cubica_error *error) {
+static cubica_status rewrite(cubica_rewriting *job, const cubica_write_options *options,
+                             cubica_error *error) {
     cubica_recording *recording = &job->file->recording;
     if (job->channels) {
         cubica_signals replaced;

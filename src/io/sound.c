@@ -11,7 +11,8 @@ typedef struct {
     int64_t position;
 } sound_state;
 
-/* libsndfile reads what there is of a cut file, and says so only in its log: "data : 1000 (should be 500)". */
+/* libsndfile reads what there is of a cut file, and says so only in its log: "data : 1000 (should be 500)".
+ */
 static cubica_status check_complete(cubica_file *file, SNDFILE *handle, cubica_error *error) {
     enum { UNKNOWN_SIZE = 0x7F000000 }; /* a program that writes to a pipe leaves a size from here to 2^32 */
     char log[4096] = "";
@@ -27,7 +28,8 @@ static cubica_status check_complete(cubica_file *file, SNDFILE *handle, cubica_e
         line.start += 10;
         if (cubica_parse_count(cubica_split(&line, ')'), &held) && promised > held + 1 &&
             (promised < UNKNOWN_SIZE || promised > UINT32_MAX))
-            return cubica_refuse(file, error, "the file is cut short: its header promises %lld bytes, and it has %lld",
+            return cubica_refuse(file, error,
+                                 "the file is cut short: its header promises %lld bytes, and it has %lld",
                                  (long long)promised, (long long)held);
     }
     return CUBICA_OK;
@@ -48,7 +50,8 @@ static cubica_status open_sound(cubica_file *file, cubica_error *error) {
         return cubica_refuse(file, error, "the file does not state its length, and may be cut short");
     int encoding = info.format & SF_FORMAT_SUBMASK;
     file->type = encoding == SF_FORMAT_PCM_32 || encoding == SF_FORMAT_DOUBLE ? CUBICA_F64 : CUBICA_F32;
-    file->recording.compressed = (info.format & SF_FORMAT_TYPEMASK) == SF_FORMAT_FLAC || encoding > SF_FORMAT_ALAW;
+    file->recording.compressed =
+        (info.format & SF_FORMAT_TYPEMASK) == SF_FORMAT_FLAC || encoding > SF_FORMAT_ALAW;
     return cubica_add_channels(file, info.channels, "its header", info.frames, info.samplerate, error);
 }
 
@@ -72,7 +75,8 @@ static cubica_status read_sound(cubica_file *file, const cubica_request *request
     void *chunk = malloc(CUBICA_CHUNK_BYTES);
     cubica_status status = chunk ? CUBICA_OK : out_of_memory(error);
     for (int64_t done = 0; status == CUBICA_OK && done < request->count; done += step) {
-        cubica_signals block = cubica_interleaved(chunk, file->type, smaller(step, request->count - done), channels);
+        cubica_signals block =
+            cubica_interleaved(chunk, file->type, smaller(step, request->count - done), channels);
         status = read_frames(file, request->first + done, block.samples, chunk, error);
         if (status == CUBICA_OK)
             status = cubica_gather(&block, request->channels, request->channel_count,
@@ -130,8 +134,10 @@ static cubica_status begin_sound(cubica_writer *writer, cubica_error *error) {
     SF_INFO info = {.samplerate = (int)lrint(fmin(writer->sample_rate, INT32_MAX)),
                     .channels = writer->channels,
                     .format = choose_encoding(writer)};
-    if ((info.format & SF_FORMAT_TYPEMASK) == SF_FORMAT_AIFF && writer->samples * writer->channels * 3 > INT32_MAX)
-        return cubica_set_error(error, CUBICA_BAD_INPUT, "%s: AIFF holds 2 GiB at most; write .wav", writer->path);
+    if ((info.format & SF_FORMAT_TYPEMASK) == SF_FORMAT_AIFF &&
+        writer->samples * writer->channels * 3 > INT32_MAX)
+        return cubica_set_error(error, CUBICA_BAD_INPUT, "%s: AIFF holds 2 GiB at most; write .wav",
+                                writer->path);
     if (info.samplerate != writer->sample_rate)
         TRY(cubica_outputs_add_note(writer->outputs, error, "%s: states the rate of %.10g Hz as %d Hz",
                                     writer->path, writer->sample_rate, info.samplerate));
@@ -144,32 +150,43 @@ static cubica_status begin_sound(cubica_writer *writer, cubica_error *error) {
                                 writer->path, writer->channels, writer->sample_rate, sf_strerror(NULL));
     }
     sf_command(writer->state, SFC_SET_ADD_PEAK_CHUNK, NULL, SF_FALSE); /* it holds the time of writing */
-    sf_command(writer->state, SFC_SET_CLIPPING, NULL, SF_TRUE); /* integers then scale as they do on reading */
+    sf_command(writer->state, SFC_SET_CLIPPING, NULL,
+               SF_TRUE); /* integers then scale as they do on reading */
     return CUBICA_OK;
 }
 
 static cubica_status append_sound(cubica_writer *writer, const cubica_signals *block, cubica_error *error) {
-    int64_t step = larger(16384 / block->channels, 1); /* the Vorbis encoder puts a call's samples on the stack */
+    int64_t step =
+        larger(16384 / block->channels, 1); /* the Vorbis encoder puts a call's samples on the stack */
     for (int64_t done = 0; done < block->samples; done += step) {
         cubica_signals part = cubica_slice(block, done, smaller(step, block->samples - done));
-        sf_count_t written = part.type == CUBICA_F32 ? sf_writef_float(writer->state, part.data, part.samples)
-                                                     : sf_writef_double(writer->state, part.data, part.samples);
+        sf_count_t written = part.type == CUBICA_F32
+                                 ? sf_writef_float(writer->state, part.data, part.samples)
+                                 : sf_writef_double(writer->state, part.data, part.samples);
         TRY(check_stream(writer->stream, writer->path, error));
         if (written != part.samples)
-            return cubica_set_error(error, CUBICA_IO_FAILED, "%s: %s", writer->path, sf_strerror(writer->state));
+            return cubica_set_error(error, CUBICA_IO_FAILED, "%s: %s", writer->path,
+                                    sf_strerror(writer->state));
     }
     return CUBICA_OK;
 }
 
 static cubica_status finish_sound(cubica_writer *writer, cubica_error *error) {
     int failure = sf_close(writer->state);
-    return failure ? cubica_set_error(error, CUBICA_IO_FAILED, "%s: %s", writer->path, sf_error_number(failure))
-                   : CUBICA_OK;
+    return failure
+               ? cubica_set_error(error, CUBICA_IO_FAILED, "%s: %s", writer->path, sf_error_number(failure))
+               : CUBICA_OK;
 }
 
 const cubica_format cubica_sound_format = {
     {"sound", "wav flac ogg oga opus mp3 aiff aif au caf w64 rf64", true},
-    .open = open_sound, .read = read_sound, .close = close_sound,
-    .needs_rate = true, .needs_ranges = true, .full_scale = true,
-    .begin = begin_sound, .append = append_sound, .finish = finish_sound,
+    .open = open_sound,
+    .read = read_sound,
+    .close = close_sound,
+    .needs_rate = true,
+    .needs_ranges = true,
+    .full_scale = true,
+    .begin = begin_sound,
+    .append = append_sound,
+    .finish = finish_sound,
 };

@@ -43,7 +43,8 @@ typedef struct {
 } cubica_pool;
 
 void *cubica_pool_take(cubica_pool *pool, size_t count, size_t size); /* zeroed */
-/* `array`, or a copy of it, with room for one more than its `count` items. It must have grown by this call. */
+/* `array`, or a copy of it, with room for one more than its `count` items. It must have grown by this call.
+ */
 void *cubica_pool_extend(cubica_pool *pool, void *array, size_t count, size_t size);
 char *cubica_pool_vprint(cubica_pool *pool, const char *format, va_list arguments);
 char *cubica_pool_print(cubica_pool *pool, const char *format, ...) PRINTF_LIKE(2);
@@ -61,7 +62,7 @@ static inline int text_length(cubica_text text) {
 }
 
 cubica_text cubica_text_of(const char *string);
-cubica_text cubica_trim(cubica_text text);                /* of spaces, tabs and NULs */
+cubica_text cubica_trim(cubica_text text);           /* of spaces, tabs and NULs */
 bool cubica_same_text(cubica_text a, cubica_text b); /* these three ignore case */
 bool cubica_text_is(cubica_text text, const char *word);
 bool cubica_text_in(cubica_text text, const char *words); /* one of these, separated by spaces */

@@ -1,4 +1,5 @@
-/* Reads a table: a row for each sample and a column for each channel. Rows are numbered as the file's lines. */
+/* Reads a table: a row for each sample and a column for each channel. Rows are numbered as the file's lines.
+ */
 #include "table.h"
 
 #include <math.h>
@@ -26,20 +27,23 @@ static void keep_fault(table_column *column, cubica_text cell, int64_t line) {
 
 /* Nearly every cell is a bare number and then a delimiter, and such a cell needs no splitting first. */
 static bool take_bare_number(table_cursor *cursor, const char *stop, char decimal_mark, double *value) {
-    const char *end = cubica_scan_real((cubica_text){cursor->at + (*cursor->at == ' '), stop}, decimal_mark, value);
+    const char *end =
+        cubica_scan_real((cubica_text){cursor->at + (*cursor->at == ' '), stop}, decimal_mark, value);
     if (!end || *end != cursor->delimiter || (*end == ' ' && (unsigned char)end[1] <= ' '))
         return false;
     cursor->at = end + 1;
     return true;
 }
 
-static cubica_status parse_row(cubica_file *file, table_cursor *cursor, const char *stop, double *values, cubica_error *error) {
+static cubica_status parse_row(cubica_file *file, table_cursor *cursor, const char *stop, double *values,
+                               cubica_error *error) {
     table_file *table = file->state;
     const table_dialect *dialect = &table->dialect;
     int64_t line = cursor->line, cells = 0, filled = 0;
     bool bare = dialect->decimal_mark != cursor->delimiter;
     for (; cursor->more; cells++) {
-        if (bare && cells < dialect->columns && take_bare_number(cursor, stop, dialect->decimal_mark, &values[cells])) {
+        if (bare && cells < dialect->columns &&
+            take_bare_number(cursor, stop, dialect->decimal_mark, &values[cells])) {
             table->columns[cells].numbers++;
             continue;
         }
@@ -56,9 +60,9 @@ static cubica_status parse_row(cubica_file *file, table_cursor *cursor, const ch
     }
     bool short_row = cells < dialect->least_cells;
     if (filled > dialect->columns || (short_row && !file->options.drop_missing))
-        return cubica_refuse(file, error, "row %lld has %lld %s, and the others have %lld; mend it%s", (long long)line,
-                             (long long)cells, cells == 1 ? "cell" : "cells", (long long)dialect->columns,
-                             short_row ? " or pass --drop-missing" : "");
+        return cubica_refuse(file, error, "row %lld has %lld %s, and the others have %lld; mend it%s",
+                             (long long)line, (long long)cells, cells == 1 ? "cell" : "cells",
+                             (long long)dialect->columns, short_row ? " or pass --drop-missing" : "");
     for (int64_t c = short_row ? 0 : cells; c < dialect->columns; c++) { /* which cells it lost is unknown */
         values[c] = NAN;
         keep_fault(&table->columns[c], cubica_text_of(""), line);
@@ -92,7 +96,8 @@ static cubica_status parse_rows(cubica_file *file, cubica_text text, cubica_erro
 static char *next_label(cubica_pool *pool, table_cursor *cursor) {
     table_cell cell = cursor->more ? cubica_table_next_cell(cursor) : (table_cell){cubica_text_of("")};
     const char *start = cell.text.start;
-    cell.text.start += text_length(cell.text) > 1 && start[0] == '\'' && strchr(TABLE_FORMULA_STARTS, start[1]);
+    cell.text.start +=
+        text_length(cell.text) > 1 && start[0] == '\'' && strchr(TABLE_FORMULA_STARTS, start[1]);
     char *label = cubica_pool_text(pool, cell.text), *out = label;
     for (const char *at = label; at && *at; at++) {
         *out++ = *at;
@@ -129,8 +134,11 @@ static cubica_status add_columns(cubica_file *file, cubica_error *error) {
     return CUBICA_OK;
 }
 
-static const char *describe_fault(cubica_file *file, int column, int64_t line, cubica_text cell, const char *advice) {
-    const char *name = column < file->recording.channel_count && !file->options.transpose ? file->recording.channels[column].name : "";
+static const char *describe_fault(cubica_file *file, int column, int64_t line, cubica_text cell,
+                                  const char *advice) {
+    const char *name = column < file->recording.channel_count && !file->options.transpose
+                           ? file->recording.channels[column].name
+                           : "";
     cell.stop = cell.start + smaller(text_length(cell), SHOWN);
     char place[128];
     if (*name)
@@ -138,9 +146,10 @@ static const char *describe_fault(cubica_file *file, int column, int64_t line, c
     else
         snprintf(place, sizeof place, "row %lld, column %d", (long long)line, column + 1);
     if (cell.start == cell.stop)
-        return cubica_pool_print(&file->pool, "%s: %s is empty; fill it%s", file->recording.path, place, advice);
-    return cubica_pool_print(&file->pool, "%s: %s is \"%.*s\", not a finite number; mend it%s", file->recording.path,
-                             place, text_length(cell), cell.start, advice);
+        return cubica_pool_print(&file->pool, "%s: %s is empty; fill it%s", file->recording.path, place,
+                                 advice);
+    return cubica_pool_print(&file->pool, "%s: %s is \"%.*s\", not a finite number; mend it%s",
+                             file->recording.path, place, text_length(cell), cell.start, advice);
 }
 
 static cubica_status fail_with(const char *message, cubica_error *error) {
@@ -188,7 +197,8 @@ static cubica_status find_runs(cubica_file *file, int clock, double gap, double 
             broken = true;
             continue;
         }
-        double step = clock >= 0 && kept > 0 ? values[clock] - table->values[(kept - 1) * columns + clock] : 0;
+        double step =
+            clock >= 0 && kept > 0 ? values[clock] - table->values[(kept - 1) * columns + clock] : 0;
         if (kept > 0 && (broken || clock_jumps(step, gap)))
             TRY(cubica_add_boundary(file, kept, rate, error));
         broken = false;
@@ -211,10 +221,13 @@ static cubica_status use_columns(cubica_file *file, cubica_error *error) {
     int clock = -1;
     double rate = 0, gap = INFINITY;
     for (int c = 0; c < file->recording.channel_count && rate == 0; c++)
-        if (file->recording.channels[c].kind == CUBICA_KIND_TIME && (rate = cubica_table_rate(file, c, &gap)) > 0)
+        if (file->recording.channels[c].kind == CUBICA_KIND_TIME &&
+            (rate = cubica_table_rate(file, c, &gap)) > 0)
             clock = c;
     /* A rate worked out from times gives way to one that is stated. */
-    rate = table->dialect.sample_rate ? table->dialect.sample_rate : file->options.sample_rate ? file->options.sample_rate : rate;
+    rate = table->dialect.sample_rate  ? table->dialect.sample_rate
+           : file->options.sample_rate ? file->options.sample_rate
+                                       : rate;
     TRY(find_runs(file, clock, gap, rate, error));
     for (int c = 0; c < file->recording.channel_count; c++) {
         file->recording.channels[c].sample_rate = rate;
@@ -228,17 +241,21 @@ static cubica_status use_columns(cubica_file *file, cubica_error *error) {
 /* Each row is a channel, and may begin with its name. */
 static cubica_status use_rows(cubica_file *file, cubica_text text, cubica_error *error) {
     const table_file *table = file->state;
-    int64_t columns = table->dialect.columns, named = table->columns[0].numbers == 0, samples = columns - named;
+    int64_t columns = table->dialect.columns, named = table->columns[0].numbers == 0,
+            samples = columns - named;
     samples -= samples > 0 && table->columns[columns - 1].numbers + table->columns[columns - 1].words == 0;
     for (int64_t c = named; c < named + samples; c++)
         if (table->columns[c].fault_line)
-            return fail_with(describe_fault(file, (int)c, table->columns[c].fault_line, table->columns[c].fault, ""), error);
+            return fail_with(
+                describe_fault(file, (int)c, table->columns[c].fault_line, table->columns[c].fault, ""),
+                error);
     double rate = table->dialect.sample_rate ? table->dialect.sample_rate : file->options.sample_rate;
     TRY(cubica_add_array_channels(file, table->rows, samples, rate, error));
     for (int row = 0; named && row < table->rows; row++) {
         table_cursor cursor = {text.start + table->row_starts[row], 0, table->dialect.data.delimiter, true};
         const char *name = next_label(&file->pool, &cursor);
-        TRY(name ? cubica_name_channel(file, row, cubica_text_of(name), cubica_text_of(""), error) : out_of_memory(error));
+        TRY(name ? cubica_name_channel(file, row, cubica_text_of(name), cubica_text_of(""), error)
+                 : out_of_memory(error));
     }
     file->layout = (cubica_layout){(const char *)(table->values + named), .type = CUBICA_F64, .planar = true,
                                    .channels = (int)table->rows, .samples = columns};
@@ -264,6 +281,7 @@ static cubica_status open_table(cubica_file *file, cubica_error *error) {
 }
 
 const cubica_format cubica_table_format = {
-    {"table", "csv tsv txt", true}, .open = open_table, .read = cubica_read_layout,
-    .begin = cubica_table_begin, .append = cubica_table_append, .rewrite = cubica_table_rewrite,
+    {"table", "csv tsv txt", true}, .open = open_table,
+    .read = cubica_read_layout,     .begin = cubica_table_begin,
+    .append = cubica_table_append,  .rewrite = cubica_table_rewrite,
 };

@@ -34,7 +34,8 @@ typedef struct {
     double sample_rate; /* from a comment or title; 0 if none states it */
 } table_dialect;
 
-cubica_status cubica_table_dialect(cubica_file *file, cubica_text text, table_dialect *dialect, cubica_error *error);
+cubica_status cubica_table_dialect(cubica_file *file, cubica_text text, table_dialect *dialect,
+                                   cubica_error *error);
 
 typedef struct {
     int64_t numbers, words; /* cells of each sort; the others are missing */

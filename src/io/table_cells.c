@@ -31,7 +31,8 @@ static const char *closing_quote(const char *at, char delimiter) {
 
 table_cell cubica_table_next_cell(table_cursor *cursor) {
     char delimiter = cursor->delimiter, other = (char)(delimiter == ' ' ? '\t' : delimiter);
-    const char *at = skip_padding(cursor->at, delimiter), *close = *at == '"' ? closing_quote(at, delimiter) : NULL;
+    const char *at = skip_padding(cursor->at, delimiter),
+               *close = *at == '"' ? closing_quote(at, delimiter) : NULL;
     table_cell cell = {{at, at}, close != NULL};
     if (close) {
         cell.text = cubica_trim((cubica_text){at + 1, close});
@@ -41,7 +42,9 @@ table_cell cubica_table_next_cell(table_cursor *cursor) {
     while (*at != delimiter && *at != other && ((unsigned char)*at > '\r' || !ends_line(*at)))
         at++;
     if (!close)
-        cell.text.stop = at > cell.text.start && (unsigned char)at[-1] <= ' ' ? cubica_trim((cubica_text){cell.text.start, at}).stop : at;
+        cell.text.stop = at > cell.text.start && (unsigned char)at[-1] <= ' '
+                             ? cubica_trim((cubica_text){cell.text.start, at}).stop
+                             : at;
     if (delimiter == ' ')
         at = skip_padding(at, delimiter);
     if (ends_line(*at))
@@ -56,7 +59,8 @@ bool cubica_table_is_missing(cubica_text text) {
 }
 
 static bool is_comment(const char *at) {
-    static const char *const spreadsheet_errors[] = {"#N/A", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?"};
+    static const char *const spreadsheet_errors[] = {"#N/A",  "#DIV/0!", "#VALUE!",
+                                                     "#NUM!", "#REF!",   "#NAME?"};
     for (int i = 0; *at == '#' && i < COUNT_OF(spreadsheet_errors); i++)
         if (strncmp(at, spreadsheet_errors[i], strlen(spreadsheet_errors[i])) == 0)
             return false;
@@ -83,7 +87,8 @@ static bool starts_with(cubica_text text, const char *prefix) {
 
 /* The length of a separator of thousands at the start of the text, if exactly three digits follow it. */
 static int group_separator(cubica_text text, char decimal_mark) {
-    const char *const separators[] = {decimal_mark == '.' ? "," : ".", " ", "'", "\u00A0", "\u202F", "\u2019"};
+    const char *const separators[] = {
+        decimal_mark == '.' ? "," : ".", " ", "'", "\u00A0", "\u202F", "\u2019"};
     for (int i = 0; i < COUNT_OF(separators); i++)
         if (starts_with(text, separators[i])) {
             const char *digits = text.start + strlen(separators[i]), *at = digits;

@@ -36,9 +36,12 @@ static column_shape shape_of(const table_file *table, int column, bool whole) {
     return shape;
 }
 
-static cubica_channel_kind kind_from_values(const table_file *table, int column, const char *name, bool fractions) {
-    bool time_name = cubica_name_has(name, "time times t seconds sec secs s ms date datetime zeit temps tiempo elapsed");
-    bool index_name = cubica_name_has(name, "index idx sample samples row id frame n no nr number packet unnamed");
+static cubica_channel_kind kind_from_values(const table_file *table, int column, const char *name,
+                                            bool fractions) {
+    bool time_name =
+        cubica_name_has(name, "time times t seconds sec secs s ms date datetime zeit temps tiempo elapsed");
+    bool index_name =
+        cubica_name_has(name, "index idx sample samples row id frame n no nr number packet unnamed");
     column_shape shape = shape_of(table, column, time_name);
     bool rising = shape.falls == 0 && shape.last > shape.first;
     bool mostly_rising = shape.falls * 20 <= shape.count && shape.last != shape.first; /* epochs start anew */
@@ -75,8 +78,11 @@ static double time_unit(const cubica_channel *channel, const column_shape *shape
     static const struct {
         const char *words;
         double seconds;
-    } units[] = {{"ms msec millis milliseconds", 1e-3}, {"us usec micros microseconds", 1e-6},
-                 {"ns nanoseconds", 1e-9}, {"min minutes", 60}, {"s sec secs seconds", 1}};
+    } units[] = {{"ms msec millis milliseconds", 1e-3},
+                 {"us usec micros microseconds", 1e-6},
+                 {"ns nanoseconds", 1e-9},
+                 {"min minutes", 60},
+                 {"s sec secs seconds", 1}};
     for (int i = 0; i < COUNT_OF(units); i++)
         if (cubica_name_has(channel->name, units[i].words) || cubica_name_has(channel->unit, units[i].words))
             return units[i].seconds;

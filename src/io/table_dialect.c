@@ -9,8 +9,8 @@ enum { SAMPLE_ROWS = 400, SAMPLE_BYTES = 1 << 20, SAMPLE_COLUMNS = CUBICA_MAX_CH
 
 typedef struct {
     table_cursor start;
-    int64_t cells, filled;   /* all cells, and those up to the last that is not empty */
-    int64_t numbers, words;  /* in the columns that count */
+    int64_t cells, filled;  /* all cells, and those up to the last that is not empty */
+    int64_t numbers, words; /* in the columns that count */
     int64_t numeric_bytes;
     bool quoted, fractional; /* all numbers are in quotes; some number is not written as an integer */
     bool counting;           /* the numbers run 0, 1, 2, ... or 1, 2, 3, ... */
@@ -41,7 +41,9 @@ static row_summary summarise(table_cursor *cursor, const int *votes, int *tally)
         if (!number)
             continue;
         /* Spaces between thousands must not make a row of "1 234 567" look like one cell. */
-        row.numeric_bytes += memchr(cell.text.start, ' ', text_length(cell.text)) ? text_length(cell.text) - 1 : text_length(cell.text) + 1;
+        row.numeric_bytes += memchr(cell.text.start, ' ', text_length(cell.text))
+                                 ? text_length(cell.text) - 1
+                                 : text_length(cell.text) + 1;
         row.quoted &= cell.quoted;
         row.fractional |= (int)strspn(cell.text.start, "+-0123456789") < text_length(cell.text);
         row.counting &= row.numbers++ ? value == last + 1 : value == 0 || value == 1;
@@ -54,7 +56,8 @@ static int64_t take_sample(cubica_text text, char delimiter, table_sample *sampl
     table_cursor cursor = {text.start, 1, delimiter};
     int64_t numeric_bytes = 0;
     for (sample->count = 0; sample->count < SAMPLE_ROWS && cursor.at - text.start < SAMPLE_BYTES &&
-                            cubica_table_next_row(&cursor); sample->count++) {
+                            cubica_table_next_row(&cursor);
+         sample->count++) {
         sample->rows[sample->count] = summarise(&cursor, NULL, NULL);
         numeric_bytes += sample->rows[sample->count].numeric_bytes;
     }
@@ -66,7 +69,8 @@ static char choose_delimiter(cubica_text text, table_sample *sample) {
     char best = ',';
     int64_t most = 0;
     for (const char *delimiter = ",;\t| "; *delimiter; delimiter++) {
-        if (!memchr(text.start, *delimiter, smaller(text.stop - text.start, SAMPLE_BYTES)) && *delimiter != ' ')
+        if (!memchr(text.start, *delimiter, smaller(text.stop - text.start, SAMPLE_BYTES)) &&
+            *delimiter != ' ')
             continue;
         int64_t numeric_bytes = take_sample(text, *delimiter, sample);
         if (numeric_bytes > most) {
@@ -115,7 +119,8 @@ static bool is_numbered_header(const table_sample *sample, int index) {
         return false;
     bool corner = row->numbers < next->numbers; /* above the column of times or row numbers */
     return (row->quoted && !next->quoted) ||
-           (row->counting && !row->fractional && row->numbers >= 2 && sample->count > row->numbers + 2 && (next->fractional || corner));
+           (row->counting && !row->fractional && row->numbers >= 2 && sample->count > row->numbers + 2 &&
+            (next->fractional || corner));
 }
 
 static int first_data_row(const table_sample *sample, const table_dialect *dialect) {
@@ -136,8 +141,9 @@ static bool holds_units(const row_summary *row) {
     int64_t units = 0;
     for (table_cursor cursor = row->start; cursor.more;) {
         cubica_text text = cubica_table_next_cell(&cursor).text;
-        units += (text_length(text) > 0 && strchr("[(", *text.start)) ||
-                 cubica_text_in(text, "- -- s ms sec V mV uV \u00B5V \u03BCV nV Pa g a.u. au microvolts seconds");
+        units +=
+            (text_length(text) > 0 && strchr("[(", *text.start)) ||
+            cubica_text_in(text, "- -- s ms sec V mV uV \u00B5V \u03BCV nV Pa g a.u. au microvolts seconds");
     }
     return 2 * units > row->filled;
 }
@@ -179,11 +185,14 @@ static cubica_status choose_decimal_mark(cubica_file *file, table_dialect *diale
     int64_t lead = 0, doubt_line = 0; /* of the comma over the point */
     cubica_text doubt = {NULL};
     table_cursor cursor = dialect->data;
-    for (int64_t row = 0; (row < SAMPLE_ROWS || (lead == 0 && doubt.start)) && (row == 0 || cubica_table_next_row(&cursor)); row++)
+    for (int64_t row = 0;
+         (row < SAMPLE_ROWS || (lead == 0 && doubt.start)) && (row == 0 || cubica_table_next_row(&cursor));
+         row++)
         for (int64_t line = cursor.line; cursor.more;) {
             cubica_text text = cubica_table_next_cell(&cursor).text;
             double as_point, as_comma;
-            bool point = cubica_table_number(text, '.', &as_point), comma = cubica_table_number(text, ',', &as_comma);
+            bool point = cubica_table_number(text, '.', &as_point),
+                 comma = cubica_table_number(text, ',', &as_comma);
             lead += comma - point;
             if (point && comma && !doubt.start && memchr(text.start, ',', text_length(text))) {
                 doubt = text;
@@ -191,18 +200,19 @@ static cubica_status choose_decimal_mark(cubica_file *file, table_dialect *diale
             }
         }
     if (lead == 0 && doubt.start && cursor.delimiter != ';')
-        return cubica_refuse(file, error,
-                             "row %lld holds %.*s, whose comma could mark decimals or thousands; save the table "
-                             "with decimal points and no thousands separators",
-                             (long long)doubt_line, text_length(doubt), doubt.start);
+        return cubica_refuse(
+            file, error,
+            "row %lld holds %.*s, whose comma could mark decimals or thousands; save the table "
+            "with decimal points and no thousands separators",
+            (long long)doubt_line, text_length(doubt), doubt.start);
     dialect->decimal_mark = lead > 0 || (lead == 0 && doubt.start) ? ',' : '.';
     return CUBICA_OK;
 }
 
 /* Such as "%Sample Rate = 250 Hz" or "sampling rate:eeg_128". */
 static double stated_rate(cubica_text before) {
-    static const char *const phrases[] = {"sample rate", "sampling rate", "sample_rate", "sampling_rate",
-                                          "samplerate", "sampling frequency"};
+    static const char *const phrases[] = {"sample rate",   "sampling rate", "sample_rate",
+                                          "sampling_rate", "samplerate",    "sampling frequency"};
     for (const char *at = before.start; at < before.stop; at++)
         for (int i = 0; (*at | ' ') == 's' && i < COUNT_OF(phrases); i++) {
             if (strncasecmp(at, phrases[i], strlen(phrases[i])) != 0)
@@ -211,7 +221,8 @@ static double stated_rate(cubica_text before) {
             number.stop = number.start + strspn(number.start, "0123456789.");
             double rate;
             if (number.start - at < 32 && cubica_parse_real(number, '.', &rate) && isnormal(rate))
-                return strncasecmp(number.stop + strspn(number.stop, " "), "kHz", 3) == 0 ? 1000 * rate : rate;
+                return strncasecmp(number.stop + strspn(number.stop, " "), "kHz", 3) == 0 ? 1000 * rate
+                                                                                          : rate;
         }
     return 0;
 }
@@ -227,14 +238,17 @@ cubica_status cubica_table_dialect(cubica_file *file, cubica_text text, table_di
     count_words_in_numeric_columns(sample);
     int first = first_data_row(sample, dialect);
     if (first == sample->count)
-        return cubica_refuse(file, error, text.start == text.stop ? "the file is empty" : "no rows of numbers were found");
+        return cubica_refuse(file, error,
+                             text.start == text.stop ? "the file is empty" : "no rows of numbers were found");
     dialect->data = sample->rows[first].start;
     find_header(sample, first, text, dialect);
-    dialect->sample_rate = stated_rate((cubica_text){text.start, dialect->names.at ? dialect->names.at : dialect->data.at});
+    dialect->sample_rate =
+        stated_rate((cubica_text){text.start, dialect->names.at ? dialect->names.at : dialect->data.at});
     if (dialect->sample_rate == 0 && dialect->names.line == 0)
         dialect->sample_rate = stated_rate((cubica_text){text.start, dialect->data.at});
     int titles = first - (dialect->names.line > 0) - (dialect->units.line > 0);
     if (titles > 0)
-        TRY(cubica_note(file, error, "the first %d %s taken to be a title", titles, titles > 1 ? "rows are" : "row is"));
+        TRY(cubica_note(file, error, "the first %d %s taken to be a title", titles,
+                        titles > 1 ? "rows are" : "row is"));
     return choose_decimal_mark(file, dialect, error);
 }

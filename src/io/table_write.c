@@ -72,7 +72,8 @@ static cubica_status splice_rows(void *context, const cubica_signals *block, cub
     const table_file *table = state->job->file->state;
     for (int64_t t = 0; t < block->samples; t++) {
         int64_t row = block->origin + t;
-        table_cursor cursor = {state->text.start + table->row_starts[row], 0, table->dialect.data.delimiter, true};
+        table_cursor cursor = {state->text.start + table->row_starts[row], 0, table->dialect.data.delimiter,
+                               true};
         for (int c = 0; c < table->dialect.columns && cursor.more; c++) {
             table_cell cell = cubica_table_next_cell(&cursor);
             if (!state->sources[c] || cell.text.start < state->copied)

@@ -62,9 +62,10 @@ static cubica_status choose_gains(writing *job, const cubica_writer *whole, bool
     }
     if (normalise)
         return CUBICA_OK;
-    return cubica_outputs_add_note(whole->outputs, error,
-                                   "%s: the peak of %.4g is beyond full scale, so all samples are divided by %.17g",
-                                   whole->path, peak, 1 / common);
+    return cubica_outputs_add_note(
+        whole->outputs, error,
+        "%s: the peak of %.4g is beyond full scale, so all samples are divided by %.17g", whole->path, peak,
+        1 / common);
 }
 
 static void apply_gains(const double *gains, const cubica_signals *block) {
@@ -153,13 +154,20 @@ static cubica_status begin_writers(writing *job, const cubica_writer *whole, con
     return CUBICA_OK;
 }
 
-static cubica_status write_all(writing *job, cubica_outputs *outputs, const char *path, const cubica_signals *x,
-                               const cubica_write_options *options, cubica_error *error) {
+static cubica_status write_all(writing *job, cubica_outputs *outputs, const char *path,
+                               const cubica_signals *x, const cubica_write_options *options,
+                               cubica_error *error) {
     cubica_range *ranges = cubica_pool_take(&job->pool, x->channels, sizeof *ranges);
     if (!ranges)
         return out_of_memory(error);
-    cubica_writer whole = {outputs, &job->pool, path, .type = floating_type(x), .channels = x->channels,
-                           .samples = x->samples, .sample_rate = x->sample_rate, .ranges = ranges};
+    cubica_writer whole = {outputs,
+                           &job->pool,
+                           path,
+                           .type = floating_type(x),
+                           .channels = x->channels,
+                           .samples = x->samples,
+                           .sample_rate = x->sample_rate,
+                           .ranges = ranges};
     if (options->like) {
         whole.annotations = options->like->annotations;
         whole.annotation_count = options->like->annotation_count;

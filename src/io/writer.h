@@ -38,13 +38,14 @@ struct cubica_rewriting {
 };
 
 /* `block` is in memory and interleaved, and its origin counts from the start of the view. */
-typedef cubica_status (*cubica_block_visitor)(void *context, const cubica_signals *block, cubica_error *error);
+typedef cubica_status (*cubica_block_visitor)(void *context, const cubica_signals *block,
+                                              cubica_error *error);
 
 /* Hands over all of a view in order, as floats or doubles, in blocks that are a multiple of `multiple` long.
  * Reports to the options' progress callback. */
-cubica_status cubica_for_blocks(const cubica_signals *x, cubica_type type, int64_t multiple, const char *stage,
-                                const cubica_options *options, cubica_block_visitor visit, void *context,
-                                cubica_error *error);
+cubica_status cubica_for_blocks(const cubica_signals *x, cubica_type type, int64_t multiple,
+                                const char *stage, const cubica_options *options, cubica_block_visitor visit,
+                                void *context, cubica_error *error);
 /* Refuses NaN and infinity, as something that `path` cannot hold. */
 cubica_status cubica_measure_ranges(const cubica_signals *x, const char *path, const cubica_options *options,
                                     cubica_range *ranges, cubica_error *error);
@@ -65,7 +66,8 @@ static inline cubica_status check_stream(FILE *stream, const char *path, cubica_
     return ferror(stream) ? cubica_system_error(path, error) : CUBICA_OK;
 }
 
-cubica_status cubica_output_format(const char *path, const cubica_write_options *options, const cubica_format **format, cubica_error *error);
+cubica_status cubica_output_format(const char *path, const cubica_write_options *options,
+                                   const cubica_format **format, cubica_error *error);
 const cubica_options *cubica_outputs_options(const cubica_outputs *outputs);
 cubica_status cubica_outputs_add_note(cubica_outputs *outputs, cubica_error *error, const char *format, ...)
     PRINTF_LIKE(3);

@@ -15,7 +15,9 @@ class Program:
     path = str(BINARY)
 
     def __call__(self, *words, status=0, **options):
-        done = subprocess.run([self.path, *map(str, words)], capture_output=True, text=True, errors="replace", **options)
+        done = subprocess.run(
+            [self.path, *map(str, words)], capture_output=True, text=True, errors="replace", **options
+        )
         assert done.returncode == status, done.stderr
         return done
 
@@ -50,7 +52,9 @@ def real_data():
 @pytest.fixture
 def sources():
     random = np.random.default_rng(1)
-    return np.column_stack([random.laplace(size=6000), random.uniform(-2, 2, 6000), random.exponential(size=6000)])
+    return np.column_stack(
+        [random.laplace(size=6000), random.uniform(-2, 2, 6000), random.exponential(size=6000)]
+    )
 
 
 @pytest.fixture

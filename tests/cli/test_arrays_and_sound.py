@@ -20,7 +20,11 @@ def test_npy_of_any_type_and_order(cubica, dtype, order):
 
 @pytest.mark.parametrize(
     ("array", "cause"),
-    [(np.zeros((9, 2), complex), "descr"), (np.zeros((9, 2, 2)), "3 dimensions"), (np.zeros((0, 2)), "no samples")],
+    [
+        (np.zeros((9, 2), complex), "descr"),
+        (np.zeros((9, 2, 2)), "3 dimensions"),
+        (np.zeros((0, 2)), "no samples"),
+    ],
 )
 def test_an_unusable_array_is_refused(cubica, array, cause):
     np.save("x.npy", array)

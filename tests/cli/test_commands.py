@@ -77,7 +77,9 @@ def test_lag_ranges(cubica, mixture):
 
 
 def test_eeglab_matrices_give_the_sources(cubica, mixture):
-    Path("x.csv").write_text("EOG,a,b,c\nmV,mV,mV,mV\n" + "".join(f"{b},{a},{b},{c}\n" for a, b, c in mixture))
+    Path("x.csv").write_text(
+        "EOG,a,b,c\nmV,mV,mV,mV\n" + "".join(f"{b},{a},{b},{c}\n" for a, b, c in mixture)
+    )
     cubica("separate", "x.csv", "-o", "s.npy", "--eeglab", "x_")
     weights, sphere, numbers = (np.loadtxt(f"x_ica{name}.txt") for name in ("weights", "sphere", "chansind"))
     activations = 1000 * mixture @ (weights @ sphere).T
@@ -91,7 +93,9 @@ def test_mix(cubica, sources):
     Path("A.csv").write_text("1,2,3\n0.5,1,0\n")
     words = ("mix", "s0.npy", "s1.npy", "s2.npy", "-o", "x.npy")
     assert "cut to the 5000 of s1.npy" in cubica(*words, "--matrix", "A.csv").stdout
-    np.testing.assert_allclose(np.load("x.npy"), sources[:5000] @ np.loadtxt("A.csv", delimiter=",").T, atol=1e-12)
+    np.testing.assert_allclose(
+        np.load("x.npy"), sources[:5000] @ np.loadtxt("A.csv", delimiter=",").T, atol=1e-12
+    )
     matrix = np.array(cubica.json(*words, "--snr", 20, "--seed", 3)["matrix"])
     clean = sources[:5000] @ matrix.T
     np.testing.assert_allclose((np.load("x.npy") - clean).std(axis=0) / clean.std(axis=0), 0.1, rtol=0.05)
@@ -108,7 +112,12 @@ def test_score_and_compare(cubica, sources):
     np.testing.assert_allclose(scores["si_sdr"], 20, atol=0.3)
     cubica("mix", "s.npy", "-o", "x.npy", "--save-matrix", "A.csv")
     cubica("separate", "x.npy", "--model", "m.json")
-    assert min(cubica.json("score", "--model", "m.json", "--matrix", "A.csv", "--reference", "s.npy")["gain_sir"]) > 20
+    assert (
+        min(
+            cubica.json("score", "--model", "m.json", "--matrix", "A.csv", "--reference", "s.npy")["gain_sir"]
+        )
+        > 20
+    )
     rows = cubica.json("compare", "x.npy", "--reference", "s.npy", "--methods", "cubica34,comon")["methods"]
     assert [row["si_sdr"] > 20 for row in rows] == [True, True]
 
@@ -217,7 +226,9 @@ def test_a_recording_streams_within_its_memory(cubica, mixture):
     np.save("long.npy", np.tile(mixture.astype(np.float32), (1200, 1)))
     words = [cubica.path, "separate", "long.npy", "-o", "s.npy", "--memory", "48M", *QUICK]
     # A child's peak starts from its parent's size, so a small parent measures it.
-    script = "import os,sys; print(os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0)[2].ru_maxrss)"
+    script = (
+        "import os,sys; print(os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0)[2].ru_maxrss)"
+    )
     kibibytes = subprocess.check_output([sys.executable, "-S", "-c", script, *words], text=True).split()[-1]
     assert int(kibibytes) <= 48 * 1024
     cubica("separate", "x.npy", "-o", "short.npy", *QUICK)

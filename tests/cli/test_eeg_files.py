@@ -90,7 +90,9 @@ def test_mne_reads_what_is_written(cubica, extension):
     raw = mne.io.read_raw(f"y.{extension}")
     assert (raw.ch_names, raw.info["sfreq"], raw.info["meas_date"].year) == (["Pz", "Fz"], 20, 2004)
     np.testing.assert_allclose(raw.get_data().T * 1e6, PHYSICAL[:, [2, 0]], atol=0.004)
-    assert [text.removeprefix("Comment/") for text in raw.annotations.description] == [f"go, {i}" for i in range(6)]
+    assert [text.removeprefix("Comment/") for text in raw.annotations.description] == [
+        f"go, {i}" for i in range(6)
+    ]
     np.testing.assert_allclose(raw.annotations.onset, np.arange(6) / 2)
 
 
@@ -134,7 +136,9 @@ def test_renamed_brainvision_files_open(cubica, mixture):
 @pytest.mark.parametrize("nested", [True, False])
 def test_eeglab_epochs(cubica, nested):
     fields = {"nbchan": 3, "pnts": 20, "trials": 3, "srate": 100.0, "data": PHYSICAL.reshape(3, 20, 3).T}
-    fields["chanlocs"] = np.array([("Fz", ""), ("Öz", ""), ("E3", "EOG")], [("labels", object), ("type", object)])
+    fields["chanlocs"] = np.array(
+        [("Fz", ""), ("Öz", ""), ("E3", "EOG")], [("labels", object), ("type", object)]
+    )
     fields["event"] = np.array([(7, 31.0)], [("type", object), ("latency", object)])
     scipy.io.savemat("x.set", {"EEG": fields} if nested else fields, do_compression=nested)
     np.testing.assert_array_equal(cubica.values("x.set"), PHYSICAL)
@@ -155,7 +159,9 @@ def read_with_mne(path, names):
 
 
 def test_real_files_open_as_in_mne(cubica, real_data):
-    paths = [path for path in real_data.glob("formats/*/*") if path.suffix in (".edf", ".bdf", ".vhdr", ".set")]
+    paths = [
+        path for path in real_data.glob("formats/*/*") if path.suffix in (".edf", ".bdf", ".vhdr", ".set")
+    ]
     assert paths
     for path in paths:
         if "Hypnogram" in path.name:
@@ -170,5 +176,9 @@ def test_real_files_open_as_in_mne(cubica, real_data):
                 np.testing.assert_allclose(ours * scale, theirs, 1e-6, 1e-12, err_msg=f"{path.name} {i}")
         if annotations is not None:
             ours = sorted(info["annotations"], key=lambda annotation: annotation["onset"])
-            assert sorted(annotation["text"] for annotation in ours) == sorted(annotations.description), path.name
-            np.testing.assert_allclose([annotation["onset"] for annotation in ours], annotations.onset, atol=2e-6)
+            assert sorted(annotation["text"] for annotation in ours) == sorted(annotations.description), (
+                path.name
+            )
+            np.testing.assert_allclose(
+                [annotation["onset"] for annotation in ours], annotations.onset, atol=2e-6
+            )

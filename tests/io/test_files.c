@@ -124,7 +124,8 @@ static void counts_pass_two_to_the_31(void **state) {
     cubica_recording_close(recording);
 }
 
-static void rewrite(cubica_recording *recording, int channel, const cubica_signals *replacement, const char *path) {
+static void rewrite(cubica_recording *recording, int channel, const cubica_signals *replacement,
+                    const char *path) {
     cubica_outputs *outputs = new_outputs(NULL);
     assert_ok(cubica_rewrite(outputs, path, recording, &channel, replacement, NULL, NULL));
     commit(outputs);
@@ -133,8 +134,10 @@ static void rewrite(cubica_recording *recording, int channel, const cubica_signa
 
 static void unchanged_samples_keep_their_bytes(void **state) {
     (void)state;
-    static const char *const paths[][4] = {{"b.edf", "c.edf", "b.edf", "c.edf"}, {"b.bdf", "c.bdf", "b.bdf", "c.bdf"},
-                                           {"b.vhdr", "c.vhdr", "b.eeg", "c.eeg"}, {"b.wav", "c.wav", "b.wav", "c.wav"}};
+    static const char *const paths[][4] = {{"b.edf", "c.edf", "b.edf", "c.edf"},
+                                           {"b.bdf", "c.bdf", "b.bdf", "c.bdf"},
+                                           {"b.vhdr", "c.vhdr", "b.eeg", "c.eeg"},
+                                           {"b.wav", "c.wav", "b.wav", "c.wav"}};
     for (size_t i = 0; i < sizeof paths / sizeof *paths; i++) {
         cubica_recording *recording = write_and_open(paths[i][0]);
         cubica_signals view;
@@ -166,7 +169,8 @@ static void cancelling_at_any_stage_leaves_nothing(void **state) {
     cubica_status status = CUBICA_CANCELLED;
     int calls = 0;
     for (; status == CUBICA_CANCELLED; calls++) {
-        cubica_outputs *outputs = new_outputs(&(cubica_options){.progress = cancel_after, .progress_context = &(int){calls}});
+        cubica_outputs *outputs =
+            new_outputs(&(cubica_options){.progress = cancel_after, .progress_context = &(int){calls}});
         status = cubica_write(outputs, "parts/", &x, &(cubica_write_options){.folder_format = "wav"}, NULL);
         cubica_outputs_free(outputs);
         assert_int_not_equal(access("parts", F_OK), 0);
@@ -194,16 +198,19 @@ static void a_model_reloads_to_the_same_bits(void **state) {
         if (field->type != CUBICA_FIELD_TEXT)
             assert_memory_equal(again->values, field->values, count * sizeof(double));
         for (int64_t j = 0; field->type == CUBICA_FIELD_TEXT && j < count; j++)
-            assert_string_equal(((const char *const *)again->values)[j], ((const char *const *)field->values)[j]);
+            assert_string_equal(((const char *const *)again->values)[j],
+                                ((const char *const *)field->values)[j]);
     }
     cubica_model_free(model);
     cubica_model_free(loaded);
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(slices_can_be_read_in_any_order), cmocka_unit_test(counts_pass_two_to_the_31),
-        cmocka_unit_test(unchanged_samples_keep_their_bytes), cmocka_unit_test(a_table_changes_only_in_its_changed_cells),
-        cmocka_unit_test(cancelling_at_any_stage_leaves_nothing), cmocka_unit_test(a_model_reloads_to_the_same_bits)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(slices_can_be_read_in_any_order),
+                                       cmocka_unit_test(counts_pass_two_to_the_31),
+                                       cmocka_unit_test(unchanged_samples_keep_their_bytes),
+                                       cmocka_unit_test(a_table_changes_only_in_its_changed_cells),
+                                       cmocka_unit_test(cancelling_at_any_stage_leaves_nothing),
+                                       cmocka_unit_test(a_model_reloads_to_the_same_bits)};
     return cmocka_run_group_tests(tests, enter_folder, remove_folder);
 }

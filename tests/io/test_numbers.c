@@ -18,9 +18,18 @@ static void assert_parses_as_strtod(const char *text) {
 
 static void parsing_rounds_correctly(void **state) {
     (void)state;
-    static const char *const hard[] = {"9007199254740993", "9007199254740993.001", "-0", "4.9e-324", "1e23",
-                                       "0.00000000000000000000000000001", "18446744073709551616", ".5", "5.",
-                                       "4503599627370496.5", "4503599627370497.5", "1.7976931348623157E+308"};
+    static const char *const hard[] = {"9007199254740993",
+                                       "9007199254740993.001",
+                                       "-0",
+                                       "4.9e-324",
+                                       "1e23",
+                                       "0.00000000000000000000000000001",
+                                       "18446744073709551616",
+                                       ".5",
+                                       "5.",
+                                       "4503599627370496.5",
+                                       "4503599627370497.5",
+                                       "1.7976931348623157E+308"};
     for (int i = 0; i < COUNT_OF(hard); i++)
         assert_parses_as_strtod(hard[i]);
     unsigned short seed[3] = {1};
@@ -35,7 +44,8 @@ static void parsing_rounds_correctly(void **state) {
 
 static void only_whole_finite_numbers_parse(void **state) {
     (void)state;
-    static const char *const bad[] = {"", "-", ".", "1e", "e1", "1e+", "1.2.3", "1,5", "0x10", "nan", "1e999", "1 "};
+    static const char *const bad[] = {"",      "-",   ".",    "1e",  "e1",    "1e+",
+                                      "1.2.3", "1,5", "0x10", "nan", "1e999", "1 "};
     double value;
     for (int i = 0; i < COUNT_OF(bad); i++)
         assert_false(cubica_parse_real(cubica_text_of(bad[i]), '.', &value));
