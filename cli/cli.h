@@ -17,7 +17,7 @@
             return checked;                                                                                  \
     } while (0)
 
-#define LENGTH(array) ((int)(sizeof(array) / sizeof *(array)))
+#define LENGTH(array) ((int)(sizeof(array) / sizeof(__typeof__((array)[0]))))
 
 typedef struct cli_run cli_run;
 

@@ -347,7 +347,7 @@ static cubica_status rewrite_records(void *context, const cubica_signals *block,
         TRY(cubica_read_at(job->file->descriptor, job->file->data_path,
                            edf_record_start(edf, (block->origin + first) / per_record), edf->record_bytes,
                            state->record, error));
-        for (int c = 0; c < job->replacement.channels; c++)
+        for (int c = 0; job->channels && c < job->replacement.channels; c++)
             encode(edf, &edf->channels[job->channels[c]], block, c, first, per_record, state->record, 0);
         fwrite(state->record, 1, edf->record_bytes, job->stream);
         TRY(check_stream(job->stream, job->path, error));

@@ -173,7 +173,7 @@ static inline bool shorten(double size, cubica_type type, int dropped, uint64_t 
 }
 
 int cubica_format_fixed(int64_t digits, int exponent, char *out) {
-    char backward[CUBICA_NUMBER_ROOM], *at = out;
+    char backward[CUBICA_NUMBER_ROOM] = "", *at = out;
     uint64_t rest = digits < 0 ? -(uint64_t)digits : (uint64_t)digits;
     for (; exponent < 0 && rest % 10 == 0; exponent++)
         rest /= 10;

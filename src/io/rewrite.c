@@ -41,7 +41,7 @@ cubica_status cubica_merged_view(const cubica_rewriting *job, const int *channel
                                  cubica_signals *view, cubica_error *error) {
     TRY(cubica_recording_signals(&job->file->recording, channels, count, view, error));
     int replaced = job->replacement.channels;
-    if (replaced == 0)
+    if (!job->channels)
         return CUBICA_OK;
     merging *merged = cubica_pool_take(job->pool, 1, sizeof *merged + replaced * sizeof(int));
     if (!merged)
@@ -76,7 +76,7 @@ static cubica_status write_what_fits(const cubica_rewriting *job, const cubica_f
     for (int i = 0; i < recording->channel_count; i++) {
         const cubica_channel *channel = &recording->channels[i];
         const char *reason = misfit(format, channel, samples);
-        if (reason && position_of(i, job->channels, job->replacement.channels) < 0) {
+        if (reason && !(job->channels && position_of(i, job->channels, job->replacement.channels) >= 0)) {
             TRY(cubica_outputs_add_note(job->outputs, error, "%s: has no place for \"%s\" (%s)", job->path,
                                         channel->name, reason));
         } else {
@@ -128,7 +128,7 @@ cubica_status cubica_rewrite(cubica_outputs *outputs, const char *path, cubica_r
                              const cubica_write_options *options, cubica_error *error) {
     cubica_pool pool = {0};
     cubica_rewriting job = {outputs, &pool, path, .file = (cubica_file *)recording};
-    if (replacement) {
+    if (channels && replacement) {
         job.channels = channels;
         job.replacement = *replacement;
     }

@@ -14,7 +14,7 @@
             return tried;                                                                                    \
     } while (0)
 
-#define COUNT_OF(array) ((int)(sizeof(array) / sizeof *(array)))
+#define COUNT_OF(array) ((int)(sizeof(array) / sizeof(__typeof__((array)[0]))))
 #define PRINTF_LIKE(position) __attribute__((format(printf, position, (position) + 1)))
 
 static inline int64_t smaller(int64_t a, int64_t b) {

@@ -86,9 +86,9 @@ static double time_unit(const cubica_channel *channel, const column_shape *shape
     for (int i = 0; i < COUNT_OF(units); i++)
         if (cubica_name_has(channel->name, units[i].words) || cubica_name_has(channel->unit, units[i].words))
             return units[i].seconds;
-    for (double unit = 1; unit > 1e-10; unit /= 1000) /* time since 1970 */
-        if (shape->first * unit > 1e9 && shape->first * unit < 4e9)
-            return unit;
+    for (int i = 0; i < COUNT_OF(units); i++) /* time since 1970 */
+        if (shape->first * units[i].seconds > 1e9 && shape->first * units[i].seconds < 4e9)
+            return units[i].seconds;
     return (shape->last - shape->first) / (double)(shape->count - 1) < 0.5 ? 1 : 0;
 }
 
