@@ -6,8 +6,10 @@ binding_sources = files(
   'binding/fields.c',
   'binding/fit.c',
   'binding/lapack.c',
+  'binding/metrics.c',
   'binding/module.c',
   'binding/options.c',
+  'binding/report.c',
   'binding/signals.c',
   'binding/transform.c',
 )

@@ -32,6 +32,8 @@ typedef struct {
 extern const binding cubica_py_option_bindings[];
 extern const binding cubica_py_fit_bindings[];
 extern const binding cubica_py_transform_bindings[];
+extern const binding cubica_py_metric_bindings[];
+extern const binding cubica_py_report_bindings[];
 
 /* call.c */
 
@@ -82,6 +84,7 @@ PyObject *cubica_py_new_samples(call *call, const cubica_signals *x, int channel
 
 /* Sets the call's options from a dictionary keyed by their C names. None leaves the default. */
 bool cubica_py_options(call *call, PyObject *options);
+bool cubica_py_flag(const char *name, PyObject *value, cubica_flag *out);
 
 /* fields.c: in Python a model is a dictionary of its fields. */
 

@@ -2,7 +2,8 @@
 #include "binding.h"
 
 static const binding *const TABLES[] = {cubica_py_option_bindings, cubica_py_fit_bindings,
-                                        cubica_py_transform_bindings};
+                                        cubica_py_transform_bindings, cubica_py_metric_bindings,
+                                        cubica_py_report_bindings};
 
 /* Every function of the module is this one, bound to a capsule of its row. */
 static PyObject *run_binding(PyObject *row, PyObject *arguments) {

@@ -29,7 +29,7 @@ static bool read_real(const char *name, PyObject *value, double *out) {
     return (*out > 0 && isfinite(*out)) || refuse(name, "a positive number or None", value);
 }
 
-static bool read_flag(const char *name, PyObject *value, cubica_flag *out) {
+bool cubica_py_flag(const char *name, PyObject *value, cubica_flag *out) {
     *out = PyObject_RichCompareBool(value, Py_True, Py_EQ) == 1 ? CUBICA_YES : CUBICA_NO;
     return *out == CUBICA_YES ||
            (!PyErr_Occurred() && PyObject_RichCompareBool(value, Py_False, Py_EQ) == 1) ||
@@ -91,7 +91,7 @@ static bool set_from_table(call *call, const char *name, PyObject *value) {
         case CUBICA_OPTION_REAL:
             return read_real(name, value, member);
         case CUBICA_OPTION_FLAG:
-            return read_flag(name, value, member);
+            return cubica_py_flag(name, value, member);
         case CUBICA_OPTION_CHOICE:
             return read_text(name, value, member);
         case CUBICA_OPTION_LIST:

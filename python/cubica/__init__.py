@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from ._ica import ICA as ICA
     from ._iva import IVA as IVA
     from ._picard import picard as picard
+    from ._report import Report as Report
     from ._warnings import ArbitraryRotationWarning as ArbitraryRotationWarning
     from ._warnings import ClippingWarning as ClippingWarning
     from ._warnings import ConvergenceWarning as ConvergenceWarning
@@ -30,6 +31,7 @@ _HOMES = {
     "FastICA": "_fastica",
     "fastica": "_fastica",
     "picard": "_picard",
+    "Report": "_report",
     "CubicaWarning": "_warnings",
     "ArbitraryRotationWarning": "_warnings",
     "ClippingWarning": "_warnings",

@@ -1,6 +1,10 @@
 """The C library. Options are keyed by their C names; a model is the dictionary of its fields."""
 
+from collections.abc import Sequence
 from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from ._signals import Floats, Samples
 
@@ -30,3 +34,26 @@ def inverse_transform(model: dict[str, Any], sources: Samples, options: dict[str
 def remove(
     model: dict[str, Any], x: Samples, options: dict[str, Any], components: list[int], /
 ) -> Floats: ...
+def score_gain(
+    unmixing: ArrayLike, mixing: ArrayLike, deviations: ArrayLike | None, /
+) -> tuple[float, float, Floats, NDArray[np.intc]]: ...
+def match(references: Samples, estimates: Samples, /) -> tuple[Floats, NDArray[np.intc]]: ...
+def bss_eval(
+    references: Samples, estimates: Samples, wants_sir: bool, /
+) -> tuple[Floats, NDArray[np.intc]]: ...
+def describe(x: Samples, /) -> list[tuple[Any, ...]]: ...
+def density(x: Samples, bins: int, reach: float, /) -> Floats: ...
+def dependence(x: Samples, /) -> Floats: ...
+def information_reduction(x: Samples, unmixing: ArrayLike, /) -> float: ...
+def report(
+    model: dict[str, Any],
+    x: Samples,
+    options: dict[str, Any],
+    sample_rate: float | None,
+    title: str | None,
+    sound: bool | None,
+    references: Samples | None,
+    labels: Sequence[str] | None,
+    removed: list[int],
+    /,
+) -> str: ...

@@ -1,10 +1,9 @@
 """What ICA and IVA share: a scikit-learn transformer around a model of the C library."""
 
 import json
-import operator
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
@@ -16,6 +15,7 @@ from sklearn.utils import Tags
 
 from . import _core
 from ._files import write_text
+from ._report import Report
 from ._signals import Floats, Reader, Samples, as_samples, as_spans
 from ._validation import as_matrix, channel_names, fitting_input, later_input
 from ._warnings import warn_of
@@ -58,6 +58,13 @@ def _bytes_in(size: int | str | None) -> int | None:
     if not match:
         raise ValueError(f"memory must be a number of bytes or a size such as '256M', not {size!r}")
     return int(float(match[1]) * 1024 ** ["", *"KMGT"].index(match[2]))
+
+
+def _component_numbers(components: int | Iterable[int]) -> list[int]:
+    listed = list(components) if isinstance(components, Iterable) else [components]
+    if not all(isinstance(item, int | np.integer) and not isinstance(item, bool) for item in listed):
+        raise ValueError(f"components must be given by their numbers, not as {components!r}")
+    return [int(item) for item in listed]
 
 
 class Separator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -133,10 +140,30 @@ class Separator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         """X less the given components, numbered from 0. Dimensions outside the model are kept."""
         model = self._fitted_model()
         x = as_samples(later_input(self, X))
-        listed = list(components) if isinstance(components, Iterable) else [components]
-        if not all(isinstance(item, int | np.integer) and not isinstance(item, bool) for item in listed):
-            raise ValueError(f"components must be the numbers of components, not {components!r}")
-        return _core.remove(model, x, self._resources(x), [operator.index(item) for item in listed])
+        return _core.remove(model, x, self._resources(x), _component_numbers(components))
+
+    def report(
+        self,
+        X: ArrayLike,
+        *,
+        title: str | None = None,
+        references: ArrayLike | None = None,
+        labels: Sequence[str] | None = None,
+        removed: int | Iterable[int] = (),
+        sound: bool | None = None,
+    ) -> Report:
+        """Describe the components of X in one HTML page, which a notebook shows.
+
+        references : the true sources, to score the components against.
+        labels : a name for each component.
+        removed : components whose removal is shown before and after.
+        sound : whether to add players and spectrograms. Default: from the sample rate.
+        """
+        model = self._fitted_model()
+        x = as_samples(later_input(self, X))
+        truth = None if references is None else as_samples(as_matrix(references))
+        contents = (title, sound, truth, labels, _component_numbers(removed))
+        return Report(_core.report(model, x, self._resources(x), self.sample_rate, *contents))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as the JSON that `load` and the command line read."""
