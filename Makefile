@@ -12,8 +12,8 @@ PREFIX ?= /usr/local
 PYTHON ?= python3
 VENV ?= .venv
 
-BUILD_PACKAGES = gcc libc6-dev meson ninja-build pkgconf libopenblas-serial-dev libsndfile1-dev libcsv-dev \
-	libjansson-dev libmatio-dev zlib1g-dev
+BUILD_PACKAGES = gcc libc6-dev meson ninja-build pkgconf libopenblas-serial-dev libsndfile1-dev \
+	libjansson-dev libmatio-dev
 PYTHON_PACKAGES = gcc libc6-dev python3-dev python3-venv
 TEST_PACKAGES = libcmocka-dev chromium g++
 

@@ -33,6 +33,9 @@ class Whitening:
     def inverse(self) -> Floats:
         return self.axes.T * self.deviations
 
+    def apply(self, x: NDArray[Any]) -> Floats:
+        return unmix(x, self.matrix, self.mean)
+
     def signed_by(self, entries: Floats) -> "Whitening":
         """With each axis turned so that its entry in `entries` is positive."""
         return Whitening(self.mean, self.axes * np.where(entries < 0, -1, 1)[:, None], self.deviations)
@@ -98,17 +101,13 @@ def score_callback(
     return callback
 
 
-def solve(x: NDArray[Any], whitening: Whitening | None, start: Floats, options: dict[str, Any]) -> Solution:
-    """Take a method's textbook steps from `start`, a matrix that acts on the whitened signals."""
-    if _is_wide(x):
-        signals = x if whitening is None else unmix(x, whitening.matrix, whitening.mean)
+def solve(white: NDArray[Any], start: Floats, options: dict[str, Any]) -> Solution:
+    """Take a method's textbook steps from `start`, on signals that are taken to be white."""
+    if len(white) <= white.shape[1]:
         # Repeating the samples changes no average.
-        repeats = signals.shape[1] // len(signals) + 1
-        return solve(np.tile(signals, (repeats, 1)), None, start, options)
-    from_channels = start if whitening is None else start @ whitening.matrix
-    model = _core.fit(as_samples(x), {"start": from_channels, "whiten": False, "canonical": False} | options)
-    rotation = model["unmixing"] if whitening is None else model["unmixing"] @ whitening.inverse
-    return Solution(rotation, model["mean"], model["iterations"], bool(model["converged"]))
+        white = np.tile(white, (white.shape[1] // len(white) + 1, 1))
+    model = _core.fit(as_samples(white), {"start": start, "whiten": False, "canonical": False} | options)
+    return Solution(model["unmixing"], model["mean"], model["iterations"], bool(model["converged"]))
 
 
 def unmix(x: NDArray[Any], unmixing: Floats, mean: Floats) -> Floats:

@@ -51,7 +51,7 @@ class FastICA(decomposition.FastICA):
         components = self._component_count(x)
         start = _dropin.starting_matrix(self.w_init, components, self.random_state)
         whitening = self._whitening(x, components) if self.whiten else None
-        solution = self._solve(x, whitening, start, options)
+        solution = _dropin.solve(whitening.apply(x) if whitening else x, start, options)
         if not solution.converged:
             warnings.warn(
                 "FastICA did not converge. "
@@ -73,7 +73,7 @@ class FastICA(decomposition.FastICA):
         options = {
             "method": "fastica",
             "algorithm": "symmetric" if self.algorithm == "parallel" else "deflation",
-            "centre": bool(self.whiten),
+            "centre": False,
             "tolerance": step or _dropin.UNREACHABLE_TOLERANCE,
             "max_iterations": self.max_iter,
         }
@@ -104,13 +104,6 @@ class FastICA(decomposition.FastICA):
                 stacklevel=4,
             )
         return whitening.signed_by(whitening.axes[:, 0])
-
-    def _solve(
-        self, x: NDArray[Any], whitening: _dropin.Whitening | None, start: Floats, options: dict[str, Any]
-    ) -> _dropin.Solution:
-        if self.algorithm == "parallel":
-            return _dropin.solve(x, whitening, _dropin.nearest_rotation(start), options)
-        return _dropin.solve(x, whitening, start, options | {"whiten": True})
 
     def _store(self, rotation: Floats, whitening: _dropin.Whitening | None, x: NDArray[Any]) -> None:
         dtype = _dropin.result_type(x)

@@ -84,13 +84,14 @@ def picard(
     x = as_matrix(X).T
     fastica_score, picard_score = _score_options(fun, check_fun)
     whitening = _whitening(x, n_components, whiten, centering)
-    start = _dropin.starting_matrix(w_init, len(whitening.axes) if whitening else x.shape[1], random_state)
+    white = whitening.apply(x) if whitening else x
+    start = _dropin.starting_matrix(w_init, white.shape[1], random_state)
     if w_init is None or fastica_it is not None:
         start = _dropin.nearest_rotation(start)
     if fastica_it:
         steps = {"max_iterations": fastica_it, "tolerance": _dropin.UNREACHABLE_TOLERANCE}
         options = {"method": "fastica", "centre": centering} | steps | fastica_score
-        start = _dropin.solve(x, whitening, start, options).rotation
+        start = _dropin.solve(white, start, options).rotation
 
     options = {
         "method": "picard",
@@ -104,7 +105,7 @@ def picard(
         "curvature_floor": lambda_min,
         "progress": _IterationPrinter() if verbose else None,
     }
-    solution = _dropin.solve(x, whitening, start, options | picard_score)
+    solution = _dropin.solve(white, start, options | picard_score)
     if not solution.converged:
         warnings.warn(
             f"Picard did not converge to the requested tolerance, {tol:.4g}. "
@@ -115,7 +116,7 @@ def picard(
 
     mean, rotation = (whitening or solution).mean, solution.rotation
     dtype = _dropin.result_type(x) if whitening else np.float64
-    sources = _dropin.unmix(x, rotation @ whitening.matrix if whitening else rotation, mean)
+    sources = _dropin.unmix(white, rotation, solution.mean)
     return (
         whitening.matrix.astype(dtype) if whitening else None,
         rotation.astype(dtype),

@@ -16,8 +16,8 @@ from threadpoolctl import threadpool_info, threadpool_limits
 import cubica
 from cubica._signals import Reader
 
-# Hours of work, unless something stops it.
-ENDLESS = {"method": "cubica34", "schedule": "pairwise", "sweeps": 10**9}
+# Minutes of work, unless something stops it.
+ENDLESS = {"method": "cubica34", "schedule": "pairwise", "sweeps": 10_000}
 
 
 def run_python(code):
@@ -68,7 +68,7 @@ def test_the_blas_thread_count_neither_matters_nor_changes():
 
 
 def test_another_thread_runs_during_a_fit_and_its_ctrl_c_stops_it():
-    x = varied(8, 20000).x
+    x = varied(32, 50000).x
     ica = cubica.ICA(**ENDLESS)
     threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
     # A shell starts its background jobs with this signal ignored.
