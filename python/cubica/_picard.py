@@ -122,7 +122,8 @@ def picard(
         rotation.astype(dtype),
         sources.T.astype(dtype, copy=False),
         *([mean.astype(dtype)] if return_X_mean else []),
-        *([solution.iterations] if return_n_iter else []),
+        # python-picard counts from 0.
+        *([solution.iterations - 1] if return_n_iter else []),
     )
 
 

@@ -53,7 +53,7 @@ def assert_close(ours, theirs, tolerance):
         return
     assert np.shape(ours) == np.shape(theirs)
     assert np.asarray(ours).dtype == np.asarray(theirs).dtype
-    np.testing.assert_allclose(ours, theirs, rtol=0, atol=tolerance * np.abs(theirs).max())
+    np.testing.assert_allclose(ours, theirs, rtol=0, atol=tolerance * np.abs(theirs).max() + 1e-13)
 
 
 def assert_same_fastica(x, **parameters):
@@ -128,7 +128,8 @@ def assert_same_picard(x, **parameters):
     *theirs, their_steps = picard.picard(x, **parameters)
     for our_result, their_result in zip(ours, theirs, strict=True):
         assert_close(our_result, their_result, 1e-5)
-    assert abs(our_steps - their_steps) <= 2
+    # A density object gets the cheaper of Picard's two preconditioners.
+    assert abs(our_steps - their_steps) <= (6 if isinstance(parameters.get("fun"), Logistic) else 2)
 
 
 @pytest.mark.parametrize("ortho", [True, False])

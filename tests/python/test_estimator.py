@@ -68,6 +68,7 @@ def test_every_type_and_layout_gives_the_result_of_its_values(dtype):
 def test_the_input_is_neither_copied_nor_changed(wrap, dtype):
     x = (varied(4, 200000).x * 100).astype(dtype)
     given = wrap(x.copy())
+    fit(given, "cubica34")  # the first call may import modules
     tracemalloc.start()
     fit(given, "cubica34")
     peak = tracemalloc.get_traced_memory()[1]

@@ -106,7 +106,7 @@ def test_jade_is_its_definition(channels):
 
 
 def test_jade_refuses_what_cannot_fit_in_memory():
-    with pytest.raises(MemoryError, match=r"cubica34|fastica"):
+    with pytest.raises(MemoryError, match="use cubica"):
         fit(varied(100, 500).x, "jade", memory="20M")
 
 

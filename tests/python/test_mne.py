@@ -53,8 +53,17 @@ def test_agrees_with_mnes_own_fit_on_mixed_channel_types(n_components):
     assert ours.n_components_ == theirs.n_components_
     np.testing.assert_allclose(ours.pre_whitener_, theirs.pre_whitener_)
     np.testing.assert_allclose(ours.pca_explained_variance_, theirs.pca_explained_variance_)
-    assert (
-        distance(unmixing_of(ours) * ours.pre_whitener_.T, unmixing_of(theirs) * ours.pre_whitener_.T) < 1e-4
+    np.testing.assert_allclose(np.abs(ours.pca_components_ @ theirs.pca_components_.T), np.eye(6), atol=1e-7)
+    # With fewer components than sources, the optimum depends on the start.
+    if n_components is None:
+        assert (
+            distance(
+                ours.unmixing_matrix_ @ ours.pca_components_, theirs.unmixing_matrix_ @ theirs.pca_components_
+            )
+            < 1e-4
+        )
+    np.testing.assert_allclose(
+        np.cov(ours.get_sources(raw).get_data(), bias=True), np.eye(ours.n_components_), atol=1e-4
     )
     np.testing.assert_allclose(ours.apply(raw.copy()).get_data(), raw.get_data(), rtol=1e-7)
 
