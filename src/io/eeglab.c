@@ -23,6 +23,9 @@ typedef struct {
 
 static cubica_status load_matio(cubica_file *file, matlab_file *matlab, cubica_error *error) {
     void *library = dlopen(CUBICA_MATIO_LIBRARY, RTLD_LAZY | RTLD_NODELETE);
+    int (*report_errors)(int64_t, void *, void *) = library ? dlsym(library, "H5Eset_auto2") : NULL;
+    if (report_errors) /* or HDF5 prints them */
+        report_errors(0, NULL, NULL);
     if (library && (matlab->open = dlsym(library, "Mat_Open")) &&
         (matlab->close = dlsym(library, "Mat_Close")) && (matlab->read = dlsym(library, "Mat_VarRead")) &&
         (matlab->release = dlsym(library, "Mat_VarFree")) &&
@@ -105,7 +108,10 @@ static cubica_status read_positive(cubica_file *file, const char *name, bool who
     *value = number_of(field(file->state, name));
     if (*value > 1e-9 && *value <= INT32_MAX && (!whole || *value == floor(*value)))
         return CUBICA_OK;
-    return cubica_refuse(file, error, "EEG.%s is missing, damaged or not a positive number", name);
+    return cubica_refuse(file, error,
+                         "EEG.%s is missing, damaged or not a positive number; if Python wrote the file as "
+                         "MAT 7.3, write it as version 5",
+                         name);
 }
 
 static cubica_status locate_samples(cubica_file *file, cubica_error *error) {

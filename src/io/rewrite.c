@@ -94,12 +94,17 @@ static cubica_status write_what_fits(const cubica_rewriting *job, const cubica_f
     return cubica_write(job->outputs, job->path, &view, &options, error);
 }
 
-/* A table keeps its delimiter, so it must keep its extension. */
-static bool keeps_format(const cubica_file *file, const cubica_format *format, const char *path) {
+/* A table keeps its delimiter, so it must keep its extension. With nothing to replace, it is written afresh:
+ * whoever converts a table to a table wants a plain one. */
+static bool keeps_format(const cubica_rewriting *job, const cubica_format *format) {
+    const cubica_file *file = job->file;
+    if (format == &cubica_table_format && !job->channels)
+        return false;
     if (format != file->format || !format->rewrite || file->options.transpose)
         return false;
     return strcmp(file->recording.path, "-") != 0 &&
-           cubica_text_is(cubica_text_of(cubica_extension(path)), cubica_extension(file->recording.path));
+           cubica_text_is(cubica_text_of(cubica_extension(job->path)),
+                          cubica_extension(file->recording.path));
 }
 
 static cubica_status rewrite(cubica_rewriting *job, const cubica_write_options *options,
@@ -116,7 +121,7 @@ static cubica_status rewrite(cubica_rewriting *job, const cubica_write_options *
         TRY(cubica_outputs_protect(job->outputs, recording->files[i], error));
     const cubica_format *format;
     TRY(cubica_output_format(job->path, options, &format, error));
-    if (!keeps_format(job->file, format, job->path))
+    if (!keeps_format(job, format))
         return write_what_fits(job, format, options ? *options : (cubica_write_options){0}, error);
     TRY(cubica_outputs_open(job->outputs, job->path, &job->stream, error));
     TRY(format->rewrite(job, error));

@@ -194,6 +194,11 @@ static cubica_status find_runs(cubica_file *file, int clock, double gap, double 
     for (int64_t row = 0; row < table->rows; row++) {
         const double *values = table->values + row * columns;
         if (file->options.drop_missing && is_incomplete(file, values)) {
+            table->dropped_starts =
+                cubica_pool_extend(&file->pool, table->dropped_starts, table->dropped, sizeof(int64_t));
+            if (!table->dropped_starts)
+                return out_of_memory(error);
+            table->dropped_starts[table->dropped++] = table->row_starts[row];
             broken = true;
             continue;
         }

@@ -50,6 +50,7 @@ typedef struct {
     int64_t rows, bytes;
     double *values;      /* rows x columns; NaN where a cell is not a number */
     int64_t *row_starts; /* in the text */
+    int64_t *dropped_starts, dropped;
     table_column *columns;
 } table_file;
 

@@ -52,7 +52,27 @@ typedef struct {
     cubica_text text;
     const char *copied; /* the text before this is written */
     int *sources;       /* for each column, its place in the replacement plus 1; 0 if it stays */
+    int64_t dropped;    /* rows that have been passed over */
 } splicing;
+
+static table_cursor row_at(const splicing *state, int64_t start) {
+    const table_file *table = state->job->file->state;
+    return (table_cursor){state->text.start + start, 0, table->dialect.data.delimiter, true};
+}
+
+static void copy_up_to(splicing *state, const char *stop) {
+    const table_file *table = state->job->file->state;
+    for (; state->dropped < table->dropped; state->dropped++) {
+        table_cursor row = row_at(state, table->dropped_starts[state->dropped]);
+        if (row.at >= stop || row.at < state->copied)
+            break;
+        fwrite(state->copied, 1, row.at - state->copied, state->job->stream);
+        while (row.more)
+            cubica_table_next_cell(&row);
+        state->copied = row.at < stop ? row.at : stop;
+    }
+    fwrite(state->copied, 1, stop - state->copied, state->job->stream);
+}
 
 static void replace_cell(splicing *state, table_cell cell, double value, cubica_type type) {
     const table_dialect *dialect = &((const table_file *)state->job->file->state)->dialect;
@@ -62,7 +82,7 @@ static void replace_cell(splicing *state, table_cell cell, double value, cubica_
     if (point)
         *point = dialect->decimal_mark;
     const char *quote = dialect->decimal_mark == dialect->data.delimiter && !cell.quoted ? "\"" : "";
-    fwrite(state->copied, 1, cell.text.start - state->copied, state->job->stream);
+    copy_up_to(state, cell.text.start);
     fprintf(state->job->stream, "%s%s%s", quote, number, quote);
     state->copied = cell.text.stop;
 }
@@ -72,8 +92,7 @@ static cubica_status splice_rows(void *context, const cubica_signals *block, cub
     const table_file *table = state->job->file->state;
     for (int64_t t = 0; t < block->samples; t++) {
         int64_t row = block->origin + t;
-        table_cursor cursor = {state->text.start + table->row_starts[row], 0, table->dialect.data.delimiter,
-                               true};
+        table_cursor cursor = row_at(state, table->row_starts[row]);
         for (int c = 0; c < table->dialect.columns && cursor.more; c++) {
             table_cell cell = cubica_table_next_cell(&cursor);
             if (!state->sources[c] || cell.text.start < state->copied)
@@ -98,9 +117,8 @@ cubica_status cubica_table_rewrite(const cubica_rewriting *job, cubica_error *er
     state.copied = state.text.start;
     for (int i = 0; i < job->replacement.channels; i++)
         state.sources[job->channels[i]] = i + 1;
-    if (job->channels)
-        TRY(cubica_for_blocks(&job->replacement, floating_type(&job->replacement), 1, "writing",
-                              cubica_outputs_options(job->outputs), splice_rows, &state, error));
-    fwrite(state.copied, 1, state.text.stop - state.copied, job->stream);
+    TRY(cubica_for_blocks(&job->replacement, floating_type(&job->replacement), 1, "writing",
+                          cubica_outputs_options(job->outputs), splice_rows, &state, error));
+    copy_up_to(&state, state.text.stop);
     return CUBICA_OK;
 }

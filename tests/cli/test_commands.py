@@ -136,6 +136,15 @@ def test_demo(cubica):
     assert "<svg" in Path("cubica-demo/report.html").read_text()
 
 
+def test_the_manuals_round_trip(cubica):
+    page = (Path(__file__).parents[2] / "docs/command-line.md").read_text()
+    path = f"{Path(cubica.path).parent}:{os.environ['PATH']}"
+    subprocess.run(
+        ["sh", "-ec", page.split("```sh")[1].split("```")[0]], env=os.environ | {"PATH": path}, check=True
+    )
+    assert wavfile.read("rest.wav")[1].shape == (128000, 4)
+
+
 def test_four_voices_come_back(cubica, real_data):
     clips = sorted((real_data / "speech").iterdir())[::3]
     cubica("mix", *clips, "-o", "party.wav")

@@ -54,6 +54,12 @@ def test_no_row_is_lost_or_gained_without_names(cubica, header):
     np.testing.assert_array_equal(cubica.values("t.csv"), VALUES)
 
 
+def test_converting_makes_a_plain_table(cubica):
+    Path("t.csv").write_text(FORMS["decimal commas"])
+    cubica("convert", "t.csv", "-o", "plain.csv")
+    np.testing.assert_array_equal(np.loadtxt("plain.csv", delimiter=",", skiprows=1), VALUES)
+
+
 def test_times_give_the_rate(cubica):
     Path("t.csv").write_text("t,a,b,c\n" + rows(before=lambda t: [f"{t / 250:.3f}"]))
     info = cubica.json("info", "t.csv")

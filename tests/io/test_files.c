@@ -149,10 +149,10 @@ static void unchanged_samples_keep_their_bytes(void **state) {
 
 static void a_table_changes_only_in_its_changed_cells(void **state) {
     (void)state;
-    write_text("d.csv", "% by hand\r\nwho;a;b\r\n\"x;y\"; 1,50 ;2,0\r\n\r\nz;-3,250;4\r\n");
+    write_text("d.csv", "% by hand\r\nwho;a;b\r\n\"x;y\"; 1,50 ;2,0\r\ngap;;1\r\n\r\nz;-3,250;4\r\n");
     write_text("due.csv", "% by hand\r\nwho;a;b\r\n\"x;y\"; 1,50 ;2,0\r\n\r\nz;0,125;4\r\n");
     cubica_recording *recording;
-    assert_ok(cubica_recording_open("d.csv", NULL, &recording, NULL));
+    assert_ok(cubica_recording_open("d.csv", &(cubica_read_options){.drop_missing = 1}, &recording, NULL));
     cubica_signals replacement = cubica_interleaved_f64((double[]){1.5, 0.125}, 2, 1);
     rewrite(recording, 1, &replacement, "e.csv");
     assert_same_bytes("e.csv", "due.csv");
