@@ -64,3 +64,9 @@ def test_clones_pickles_and_files_give_the_same_bits(room, tmp_path):
 def test_bad_options_are_refused(room, options, message):
     with pytest.raises(ValueError, match=message):
         cubica.IVA(**OPTIONS | options).fit(room[0])
+
+
+@pytest.mark.parametrize("rate", [8000, 11025, 16000])
+def test_the_default_frame_suits_any_rate(room, rate):
+    x, images = room
+    assert metrics.match(images, cubica.IVA(sample_rate=rate).fit_transform(x)).snr.min() > 6
