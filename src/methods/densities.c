@@ -121,6 +121,6 @@ void cubica_fit_fixed_density(fit *fit, const fixed_density *density) {
                           NEW(fit->job, int, fit->unmixing.rows)};
     for (int i = 0; i < fit->unmixing.rows; i++)
         choice.scores.linear[i] = density->extended && !density->orthogonal;
-    cubica_climb_ladder(fit, density->orthogonal, solve_rung, &choice);
+    cubica_climb_ladder(fit, true, solve_rung, &choice);
     predict_from_scores(fit, &choice.scores, density->orthogonal ? UNCORRELATED : UNCONSTRAINED);
 }

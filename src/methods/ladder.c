@@ -4,18 +4,52 @@
 
 enum { FEWEST_SAMPLES = 4096, SAMPLES_A_SOURCE = 128, GROWTH = 8, LEAST_SAVING = 3 };
 
-void cubica_unit_variance(job *job, matrix unmixing, matrix covariance) {
+static double *variances(job *job, matrix unmixing, matrix covariance) {
     matrix weighted = cubica_times(job, unmixing, covariance);
-    for (int i = 0; i < unmixing.rows; i++) {
-        matrix row = matrix_rows(unmixing, i, 1);
-        cubica_scale(row, 1 / sqrt(cubica_inner(row, matrix_rows(weighted, i, 1))));
-    }
+    double *found = NEW(job, double, unmixing.rows);
+    for (int i = 0; i < unmixing.rows; i++)
+        found[i] = cubica_inner(matrix_rows(unmixing, i, 1), matrix_rows(weighted, i, 1));
+    return found;
 }
 
-static void decorrelate(job *job, matrix unmixing, matrix covariance) {
-    cubica_unit_variance(job, unmixing, covariance);
-    matrix correlation = cubica_times_transposed(job, cubica_times(job, unmixing, covariance), unmixing);
-    cubica_assign(unmixing, cubica_times(job, cubica_symmetric_power(job, correlation, -0.5), unmixing));
+void cubica_unit_variance(job *job, matrix unmixing, matrix covariance) {
+    const double *variance = variances(job, unmixing, covariance);
+    for (int i = 0; i < unmixing.rows; i++)
+        cubica_scale(matrix_rows(unmixing, i, 1), 1 / sqrt(variance[i]));
+}
+
+/* Gram-Schmidt in the metric of the covariance, taking the rows in the given order. */
+static matrix made_white(job *job, matrix unmixing, matrix covariance, const int *order) {
+    matrix white = cubica_clone(job, unmixing), weighted = cubica_times(job, unmixing, covariance);
+    for (int step = 0; step < white.rows; step++) {
+        matrix row = matrix_rows(white, order[step], 1), dual = matrix_rows(weighted, order[step], 1);
+        double size = sqrt(cubica_inner(row, dual));
+        cubica_scale(row, 1 / size);
+        cubica_scale(dual, 1 / size);
+        for (int later = step + 1; later < white.rows; later++) {
+            double overlap = cubica_inner(matrix_rows(white, order[later], 1), dual);
+            cubica_add_scaled(matrix_rows(white, order[later], 1), -overlap, row);
+            cubica_add_scaled(matrix_rows(weighted, order[later], 1), -overlap, dual);
+        }
+    }
+    return white;
+}
+
+/* Makes the sources' covariance on new samples what it was on the old. A heavy-tailed source can be far
+ * stronger on the new ones, and then drowns the rows that held a trace of it; so it is taken out first. */
+static void carry_over(job *job, matrix unmixing, matrix from, matrix to) {
+    job_mark mark = cubica_mark(job);
+    double *growth = variances(job, unmixing, to);
+    const double *before = variances(job, unmixing, from);
+    int *order = NEW(job, int, unmixing.rows);
+    for (int i = 0; i < unmixing.rows; i++)
+        growth[i] /= before[i];
+    for (int i = 0; i < unmixing.rows; i++)
+        order[falling_place(growth, unmixing.rows, i)] = i;
+    matrix shape = cubica_times_transposed(job, cubica_times(job, unmixing, from),
+                                           made_white(job, unmixing, from, order));
+    cubica_assign(unmixing, cubica_times(job, shape, made_white(job, unmixing, to, order)));
+    cubica_release(job, mark);
 }
 
 /* A prime step does not fall in with a hum or an epoch's length. */
@@ -26,39 +60,50 @@ static int64_t prime_at_most(int64_t number) {
     return number;
 }
 
-/* Returns false if the subsample misses a dimension, as it may a rare source. */
-static bool solve_on_subsample(fit *fit, int64_t step, bool first, bool uncorrelated, rung_solver solve,
-                               void *context) {
-    job *job = fit->job;
+typedef struct {
+    fit *fit;
+    rung_solver solve;
+    void *context;
+    bool keeps_covariance;
+    matrix covariance; /* of the last rung */
+    bool started;
+} ladder;
+
+static outcome step_on(ladder *ladder, rung rung) {
+    if (ladder->keeps_covariance && (ladder->started || !rung.last))
+        carry_over(ladder->fit->job, ladder->fit->unmixing, ladder->covariance, rung.covariance);
+    cubica_assign(ladder->covariance, rung.covariance);
+    rung.first = !ladder->started;
+    ladder->started = true;
+    return ladder->solve(ladder->fit, &rung, ladder->context);
+}
+
+/* Skips a subsample that misses a dimension, as it may a rare source. */
+static void solve_on_subsample(ladder *ladder, int64_t step) {
+    job *job = ladder->fit->job;
     job_mark mark = cubica_mark(job);
-    const dataset *whole = &fit->input.white;
+    const dataset *whole = &ladder->fit->input.white;
     dataset part = dataset_of(whole, cubica_select_every(job, &whole->selected, step));
     cubica_keep_resident(job, &part, TIME);
-    rung rung = {&part, cubica_second_moments(job, &part, (matrix){0}), first};
-    matrix shifted = cubica_clone(job, rung.covariance);
-    cubica_add_scaled(shifted, -1e-6, fit->input.covariance);
-    bool usable = cubica_solve_positive(shifted, cubica_zeros(job, 1, shifted.rows));
-    if (usable && uncorrelated)
-        decorrelate(job, fit->unmixing, rung.covariance);
-    if (usable)
-        solve(fit, &rung, context);
+    matrix covariance = cubica_second_moments(job, &part, (matrix){0}),
+           shifted = cubica_clone(job, covariance);
+    cubica_add_scaled(shifted, -1e-6, ladder->fit->input.covariance);
+    if (cubica_solve_positive(shifted, cubica_zeros(job, 1, shifted.rows)))
+        step_on(ladder, (rung){&part, covariance});
     cubica_release(job, mark);
-    return usable;
 }
 
-static int64_t first_size(const fit *fit) {
-    return MAX(FEWEST_SAMPLES, (int64_t)SAMPLES_A_SOURCE * fit->unmixing.rows);
+static void climb(fit *fit, bool keeps_covariance, int most_subsamples, rung_solver solve, void *context) {
+    ladder ladder = {fit, solve, context, keeps_covariance, cubica_clone(fit->job, fit->input.covariance)};
+    int64_t samples = follows_textbook(fit) ? 0 : dataset_samples(&fit->input.white);
+    int64_t size = MAX(FEWEST_SAMPLES, (int64_t)SAMPLES_A_SOURCE * fit->unmixing.rows);
+    for (; most_subsamples-- > 0 && size * LEAST_SAVING <= samples; size *= GROWTH)
+        solve_on_subsample(&ladder, prime_at_most(samples / size));
+    fit->outcome = step_on(&ladder, (rung){&fit->input.white, fit->input.covariance, .last = true});
 }
 
-void cubica_climb_ladder(fit *fit, bool uncorrelated, rung_solver solve, void *context) {
-    rung whole = {&fit->input.white, fit->input.covariance, .first = true, .last = true};
-    int64_t samples = follows_textbook(fit) ? 0 : dataset_samples(whole.data);
-    for (int64_t size = first_size(fit); size * LEAST_SAVING <= samples; size *= GROWTH)
-        if (solve_on_subsample(fit, prime_at_most(samples / size), whole.first, uncorrelated, solve, context))
-            whole.first = false;
-    if (uncorrelated && !whole.first)
-        decorrelate(fit->job, fit->unmixing, whole.covariance);
-    fit->outcome = solve(fit, &whole, context);
+void cubica_climb_ladder(fit *fit, bool keeps_covariance, rung_solver solve, void *context) {
+    climb(fit, keeps_covariance, INT32_MAX, solve, context);
 }
 
 static void strongest_first(job *job, const contrast_search *search, matrix unmixing) {
@@ -78,7 +123,7 @@ void cubica_start_on_rung(fit *fit, const rung *rung) {
     const int k = fit->unmixing.rows;
     contrast_search search = {
         {true, true}, 0.05, k > MOST_TENSOR_ROWS ? 3 : 20, true, NEW(job, double, k), NEW(job, double, k)};
-    decorrelate(job, fit->unmixing, rung->covariance);
+
     cubica_maximise_contrast(job, rung->data, &search, fit->unmixing);
     strongest_first(job, &search, fit->unmixing);
 }
@@ -90,11 +135,5 @@ static outcome only_start(fit *fit, const rung *rung, void *context) {
 }
 
 void cubica_start_on_subsample(fit *fit) {
-    if (follows_textbook(fit))
-        return;
-    int64_t step = dataset_samples(&fit->input.white) / first_size(fit);
-    if (step >= LEAST_SAVING && solve_on_subsample(fit, prime_at_most(step), true, false, only_start, NULL))
-        decorrelate(fit->job, fit->unmixing, fit->input.covariance);
-    else
-        cubica_start_on_rung(fit, &(rung){&fit->input.white, fit->input.covariance, .first = true});
+    climb(fit, true, 1, only_start, NULL);
 }

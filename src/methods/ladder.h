@@ -12,9 +12,9 @@ typedef struct {
 
 typedef outcome (*rung_solver)(fit *fit, const rung *rung, void *context);
 
-/* Calls the solver for each rung. If `uncorrelated`, fit->unmixing is first made to give white sources there.
- */
-void cubica_climb_ladder(fit *fit, bool uncorrelated, rung_solver solve, void *context);
+/* Calls the solver for each rung, and leaves the last outcome in the fit. With `keeps_covariance`,
+ * fit->unmixing is first changed to give the sources the covariance that they had on the rung before. */
+void cubica_climb_ladder(fit *fit, bool keeps_covariance, rung_solver solve, void *context);
 
 /* A rough CuBICA34 solution on the first rung, with the least Gaussian sources first. Third and fourth
  * cumulants have next to no false maxima, so this start keeps other methods out of theirs. */

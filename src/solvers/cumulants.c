@@ -107,12 +107,12 @@ static void evaluate(void *context, matrix unmixing, probe *probe) {
 }
 
 /* One step of the fixed-point iteration that FastICA uses, with the contrast's own score. Each row weighs as
- * the root of its contrast. Returns a measure of progress in which no source drowns the others. */
+ * the root of its contrast. Returns the mean of 1 - cos of the rows' turns. */
 static double fixed_point_step(const contrast *c, matrix unmixing) {
     const double *skewness = c->search->skewness, *kurtosis = c->search->kurtosis;
     pair_sums means = measure(c, unmixing, 0);
     matrix update = cubica_zeros(c->job, unmixing.rows, unmixing.rows);
-    double progress = 0, chance = 5 / (double)dataset_samples(c->data);
+    double chance = 5 / (double)dataset_samples(c->data);
     for (int i = 0; i < unmixing.rows; i++) {
         double strength = source_contrast(skewness[i], kurtosis[i]) + chance;
         matrix row = matrix_rows(update, i, 1);
@@ -120,25 +120,25 @@ static double fixed_point_step(const contrast *c, matrix unmixing) {
         cubica_add_scaled(row, kurtosis[i] / 3, matrix_rows(means.fourth, i, 1));
         AT(update, i, i) += chance - kurtosis[i];
         cubica_scale(row, 1 / sqrt(strength));
-        progress += log(strength);
     }
-    cubica_assign(unmixing, cubica_times(c->job, cubica_orthonormalised(c->job, update), unmixing));
-    return progress / unmixing.rows;
+    matrix turn = cubica_orthonormalised(c->job, update);
+    cubica_assign(unmixing, cubica_times(c->job, turn, unmixing));
+    double change = 0;
+    for (int i = 0; i < turn.rows; i++)
+        change += (1 - fabs(AT(turn, i, i))) / turn.rows;
+    return change;
 }
 
 /* Far from a maximum the pairs' angles get in each other's way, and the fixed point is several times faster.
  */
 static void approach(const contrast *c, matrix unmixing) {
-    enum { MOST_STEPS = 40 };
+    enum { MOST_STEPS = 25 };
     job_mark mark = cubica_mark(c->job);
-    double previous = -INFINITY;
-    for (int step = 0; unmixing.rows > 2 && step < MOST_STEPS; step++) {
-        double progress = fixed_point_step(c, unmixing);
+    double change = 1;
+    for (int step = 0; unmixing.rows > 2 && step < MOST_STEPS && change > 0.003; step++) {
+        change = fixed_point_step(c, unmixing);
         cubica_release(c->job, mark);
         cubica_count_step(c->job);
-        if (progress < previous + 0.02)
-            break;
-        previous = progress;
     }
 }
 

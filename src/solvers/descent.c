@@ -30,17 +30,21 @@ static probe new_probe(job *job, int size, bool has_angles) {
                    .angles = has_angles ? cubica_zeros(job, size, size) : (matrix){0}};
 }
 
-static void precondition_rotation(matrix curvature, double floor, matrix q) {
+static void precondition_rotation(const descent *d, matrix q) {
     for (size_t i = 0; i < entries(q); i++)
-        q.values[i] /= MAX(curvature.values[i], floor);
+        q.values[i] /= MAX(d->here.curvature.values[i], d->limits.curvature_floor);
 }
 
-/* Each pair's block is shifted until its lesser eigenvalue reaches the floor. */
-static void precondition_freely(matrix h, double floor, matrix q) {
+/* Each pair's block is shifted until its lesser eigenvalue reaches the floor. A block is indefinite merely
+ * because a source's scale is off, so where steps are limited the floor rises with that error. */
+static void precondition_freely(const descent *d, matrix q) {
+    const matrix h = d->here.curvature, g = d->here.gradient;
+    const double damping = d->limits.longest_step > 0 ? 2 : 0;
     for (int i = 0; i < q.rows; i++) {
-        AT(q, i, i) /= MAX(AT(h, i, i) + 1, floor);
+        AT(q, i, i) /= MAX(AT(h, i, i) + 1, d->limits.curvature_floor);
         for (int j = 0; j < i; j++) {
             double upper = AT(h, i, j), lower = AT(h, j, i);
+            double floor = MAX(d->limits.curvature_floor, damping * (fabs(AT(g, i, i)) + fabs(AT(g, j, j))));
             double shift = floor - (upper + lower - sqrt(square(upper - lower) + 4)) / 2;
             upper += MAX(shift, 0);
             lower += MAX(shift, 0);
@@ -63,8 +67,7 @@ static void two_loop_recursion(descent *d) {
         past->weight = cubica_inner(past->step, q) / past->product;
         cubica_add_scaled(q, -past->weight, past->change);
     }
-    (d->objective->orthogonal ? precondition_rotation : precondition_freely)(d->here.curvature,
-                                                                             d->limits.curvature_floor, q);
+    (d->objective->orthogonal ? precondition_rotation : precondition_freely)(d, q);
     for (int age = d->count - 1; age >= 0; age--) {
         const memory *past = remembered(d, age);
         cubica_add_scaled(q, past->weight - cubica_inner(past->change, q) / past->product, past->step);
@@ -72,16 +75,36 @@ static void two_loop_recursion(descent *d) {
     cubica_scale(q, -1);
 }
 
+/* How many times too long each row of the step is, and at least 1. Returns the greatest. */
+static double measure_excess(const descent *d, double *excess) {
+    double greatest = 1;
+    for (int i = 0; i < d->step.rows; i++) {
+        matrix row = matrix_rows(d->step, i, 1);
+        excess[i] = fmax(1, sqrt(cubica_inner(row, row)) / d->limits.longest_step);
+        greatest = fmax(greatest, excess[i]);
+    }
+    return greatest;
+}
+
+/* Without a history each pair's step descends by itself, so a source that wants to go far need not hold back
+ * the rest. A history that asks for a wild step comes from pairs of quite another curvature, and is dropped.
+ */
 static void choose_step(descent *d) {
     if (d->count == 0 && d->objective->has_angles)
         cubica_assign(d->step, d->here.angles);
     else
         two_loop_recursion(d);
-    double longest = 0;
+    if (d->limits.longest_step == 0)
+        return;
+    double *excess = NEW(d->job, double, d->step.rows), greatest = measure_excess(d, excess);
+    if (d->count > 0 && greatest > 2) {
+        d->count = 0;
+        choose_step(d);
+        return;
+    }
     for (int i = 0; i < d->step.rows; i++)
-        longest = fmax(longest, sqrt(cubica_inner(matrix_rows(d->step, i, 1), matrix_rows(d->step, i, 1))));
-    if (d->limits.longest_step > 0 && longest > d->limits.longest_step)
-        cubica_scale(d->step, d->limits.longest_step / longest);
+        for (int j = 0; j < d->step.rows; j++)
+            AT(d->step, i, j) /= d->count > 0 ? greatest : MAX(excess[i], excess[j]);
 }
 
 static matrix stepped(const descent *d) {
