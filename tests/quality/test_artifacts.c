@@ -157,7 +157,7 @@ static void each_injected_kind_is_found_once(void **state) {
     (void)state;
     for (uint64_t trial = 1; trial <= 3; trial++) {
         uint64_t seed = trial;
-        simulate_brain(&seed, CHANNELS - KINDS);
+        simulate_brain(&seed, 9);
         simulate_artifacts(&seed);
         assert_labels(NAMES, false, (int[]){0, 1, 1, 1, 1, 1}, "Fp");
         assert_labels(NULL, true, (int[]){0, 1, 1, 1, 1, 1}, "EOG channel 0");
