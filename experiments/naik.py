@@ -106,14 +106,15 @@ def crossing(page: Page, sounds: Sounds, rng: Generator, draws: int) -> None:
                     fit = fitted(x, method, sounds.rate)
                     sir[draw, m, k] = mean_sir(fit, mixing)
                     after[draw, m, k] = kurtoses(fit.transform(x)).mean()
-        gap = np.abs(sir[:, 0] - sir[:, 1]).max()
-        by_matrix.append([kind, *beside(sir[..., :4].mean((0, 2)), TABLE_2.get(kind, ()), 2), f"{gap:.3f}"])
+        gaps = np.abs(sir[:, 0] - sir[:, 1])
+        gap = f"{np.median(gaps):.3f} / {gaps.max():.3f}"
+        by_matrix.append([kind, *beside(sir[..., :4].mean((0, 2)), TABLE_2.get(kind, ()), 2), gap])
         by_method.append([kind, *beside(sir.mean((0, 1)), TABLE_4.get(kind, ()), 1)])
         truth = beside(
             [before.mean(), between.mean()], (TABLE_3_SOURCES[kind],) if kind in TABLE_4 else (), 2
         )
         shapes.append([kind, *truth, *beside(after.mean((0, 1)), TABLE_3_SEPARATED.get(kind, ()), 2)])
-    page.table("matrices", ["SIR, dB", *MATRICES, "Widest gap in Table 1"], by_matrix)
+    page.table("matrices", ["SIR, dB", *MATRICES, "Gap in Table 1"], by_matrix)
     page.table("kurtosis", ["Kurtosis", "Sources", "Mixtures", *METHODS], shapes)
     page.table("methods", ["SIR, dB", *METHODS], by_method)
 

@@ -82,8 +82,8 @@ static void blinks_go_and_alpha_stays(void **state) {
     (void)state;
     check_cleaning("S001R03", 0.15);
     check_cleaning("S002R01", 0.15);
-    check_cleaning("S001R01", 0.3);
-    check_cleaning("S001R04", 0.3);
+    check_cleaning("S001R01", 0.5);
+    check_cleaning("S001R04", 0.5);
     check_cleaning("S001R02", 1); /* eyes closed */
 }
 

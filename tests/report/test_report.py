@@ -137,14 +137,13 @@ def test_eeg_has_maps_labels_and_the_removal(show, width):
 def test_a_scalp_map_is_reddest_at_its_electrode():
     x, _ = mixture(len(ELECTRODES), 2000)
     ica = fitted(x, names=ELECTRODES, mixing=np.eye(9), unmixing=np.eye(9))
-    places = []
-    for data in embedded(ica.report(x), "image/bmp")[:9]:
+    turns = np.radians([-18, 18, -54, 54, -90, 0, 90, -162, 162])
+    places = 0.9 * np.array([np.cos(turns), np.sin(turns)]) * (turns != 0)  # forwards, to the right
+    for own, data in enumerate(embedded(ica.report(x), "image/bmp")[:9]):
         start, width = (int.from_bytes(data[at : at + 4], "little") for at in (10, 18))
-        forward, right = divmod(np.frombuffer(data[start:], np.uint8).argmax(), width)
-        places.append(np.array([right, forward]) / (width - 1) * 2 - 1)
-    turns = np.degrees(np.arctan2(*np.delete(places, 5, axis=0).T))
-    np.testing.assert_allclose(turns, [-18, 18, -54, 54, -90, 90, -162, 162], atol=6)
-    assert np.abs(places[5]).max() < 0.1
+        shades = np.frombuffer(data[start:], np.uint8).reshape(width, width)
+        weights = shades[tuple(((places + 1) * width / 2).astype(int))] / 32 - 1
+        np.testing.assert_allclose(weights, np.eye(9)[own], atol=0.15)
 
 
 @pytest.mark.parametrize("width", [1200, 340])
