@@ -9,8 +9,9 @@
 /* Patterns that still hold their random start would undo the order of the bins. */
 enum { LEARNING_STEPS = 30 };
 
-/* Added to every variance, where each output has a mean power of 1 in each bin. Without it, the likelihood
- * grows without bound as a filter silences a single frame. */
+/* The least variance, where each output has a mean power of 1 in each bin. Without one, the likelihood grows
+ * without bound as a filter silences a single frame. ILRMA adds it to each variance. AuxIVA puts it under the
+ * activations: added, it would make bins swap their outputs back and forth for ever. */
 static const double VARIANCE_FLOOR = 1e-4;
 
 /* Keeps the factors of the variance able to grow again, and their products normal numbers. */
@@ -94,7 +95,8 @@ static void weigh_by_variance(const demixer *state, int64_t index, int source, t
     int bins = all->strips[index].bins;
     all->narrow->product(state->by_frame + source * factor_count(state), all->frames, state->bases, patterns,
                          weights, bins);
-    all->narrow->room->reciprocal(weights, VARIANCE_FLOOR, all->frames, bins);
+    all->narrow->room->reciprocal(weights, state->model == LOW_RANK ? VARIANCE_FLOOR : LEAST_FACTOR,
+                                  all->frames, bins);
 }
 
 /* The background, if there is one, is stationary: its weights are all 1. */
@@ -201,9 +203,10 @@ static void settle_activation(const demixer *state, int factor) {
     double mean = 0;
     for (int frame = 0; frame < frames; frame++)
         mean += activation[frame];
+    float least = state->model == LOW_RANK ? LEAST_FACTOR : (float)VARIANCE_FLOOR;
     float level = state->levels[factor] = MAX((float)(mean / frames), LEAST_FACTOR);
     for (int frame = 0; frame < frames; frame++) {
-        activation[frame] = MAX(activation[frame] / level, LEAST_FACTOR);
+        activation[frame] = MAX(activation[frame] / level, least);
         state->by_frame[((size_t)source * frames + frame) * state->bases + basis] = activation[frame];
     }
 }

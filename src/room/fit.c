@@ -8,7 +8,7 @@ enum {
     MOST_BASES = 256,
     DEFAULT_ITERATIONS = 500,
     LAPLACE_STEPS = 10, /* the Laplace model separates less, but finds its way from anywhere */
-    ROUGH_STEPS = 15    /* ILRMA's, before the bins are aligned for the last time */
+    ROUGH_STEPS = 15    /* before the bins are aligned for the last time */
 };
 static const double DEFAULT_TOLERANCE = 2e-3;
 
@@ -39,13 +39,11 @@ static bool iterate(job *job, schedule *run, int steps) {
 static bool solve(job *job, schedule *run, const spectra *all, const method *method) {
     cubica_start_model(job, run->state, LAPLACE_IVA, 1);
     iterate(job, run, MIN(LAPLACE_STEPS, run->limit / 4));
-    if (method->model == LOW_RANK) {
-        /* Patterns that have learned a band in the wrong order hold it there, so they start afresh. */
-        cubica_align_bins(job, all);
-        cubica_start_model(job, run->state, LOW_RANK, method->bases);
-        iterate(job, run, MIN(ROUGH_STEPS, run->limit / 4));
-        cubica_align_bins(job, all);
-    }
+    cubica_align_bins(job, all);
+    cubica_start_model(job, run->state, method->model, method->bases);
+    iterate(job, run, MIN(ROUGH_STEPS, run->limit / 4));
+    cubica_align_bins(job, all);
+    /* Patterns that have learned a band in the wrong order would hold it there, so they start afresh. */
     cubica_start_model(job, run->state, method->model, method->bases);
     return iterate(job, run, run->limit);
 }
@@ -118,7 +116,7 @@ static room_solution fit(job *job, const cubica_signals *x, const method *method
 }
 
 room_solution cubica_fit_auxiva(job *job, const cubica_signals *x) {
-    return fit(job, x, &(method){"auxiva", GAUSS_IVA, 1, 30});
+    return fit(job, x, &(method){"auxiva", GAUSS_IVA, 1, 10});
 }
 
 room_solution cubica_fit_ilrma(job *job, const cubica_signals *x) {
