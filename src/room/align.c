@@ -10,8 +10,7 @@
 
 enum {
     MOST_PASSES = 8,
-    TRUSTED_STRIPS = 4, /* the lowest ones start the chain as they are */
-    SETTLED = 500       /* a pass that moves under one bin in this many is the last */
+    SETTLED = 500 /* a pass that moves under one bin in this many is the last */
 };
 
 static const double QUIET = 1e-3; /* of a bin's mean power: no output dominates a frame far below this */
@@ -188,8 +187,8 @@ static void chain_strips(job *job, const alignment *work) {
         match_table match = {0};
         for (int k = 0; k < sources; k++)
             blend_profile(work, index, k, 0, floats(own, k));
-        if (index >= TRUSTED_STRIPS)
-            all->narrow->gram(own, sources, below, sources, frames, match.of[0], MAX_MICROPHONES);
+
+        all->narrow->gram(own, sources, below, sources, frames, match.of[0], MAX_MICROPHONES);
         int order[MAX_MICROPHONES];
         if (choose_order(&match, sources, order))
             for (int bin = 0; bin < all->strips[index].bins; bin++)

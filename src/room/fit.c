@@ -70,8 +70,8 @@ static void check_memory(job *job, const cubica_signals *x, framing framing, int
     const int n = x->channels, sources = modelled_sources(job->options->components, n);
     const int strips = (int)ceil_div(framing.length / 2 + 1, STRIP);
     int64_t bins = (int64_t)strips * STRIP;
-    int64_t resident = bins * (framing.frames + 2 * n + 1) * n * (int64_t)sizeof(float complex);
-    int64_t model = 4 * bins * n * sources * (int64_t)sizeof(double complex);
+    int64_t resident = bins * (framing.frames + 2 * n + 1) * n * (int64_t)sizeof(float[2]);
+    int64_t model = 4 * bins * n * sources * (int64_t)sizeof(double[2]);
     /* Aligning holds as much again as a demixer with one pattern. */
     int64_t solving = model + cubica_demixer_bytes(job, strips, framing.frames, sources, bases) +
                       cubica_demixer_bytes(job, strips, framing.frames, sources, 1);

@@ -5,8 +5,6 @@
 #include "room/microphones.h"
 #include "room/stft.h"
 
-#include <complex.h>
-
 /* Bins in a strip, the unit of parallel work. Its rows are seven cache lines, so that a column of frames
  * spreads over all cache sets. */
 enum { STRIP = 112 };
@@ -47,20 +45,8 @@ int64_t cubica_analysis_bytes(const job *job, framing framing, int channels);
 spectra cubica_whitened_spectra(job *job, const cubica_signals *x, const microphones *heard, framing framing,
                                 int sources, double knee);
 
-/* One bin's square matrix. */
-typedef struct {
-    double complex at[MAX_MICROPHONES][MAX_MICROPHONES];
-} bin_matrix;
-
-/* From the live microphones at unit variance to the outputs, and back. */
-void cubica_bin_matrices(const spectra *all, int bin, bin_matrix *unmixing, bin_matrix *mixing);
-
 /* Brings each row of a square matrix to unit length, and notes its squared length before. */
 void cubica_normalise_filters(tile matrix, int channels, float squares[][STRIP]);
-
-static inline double squared_size(double complex z) {
-    return square(creal(z)) + square(cimag(z));
-}
 
 static inline tile matrix_row(tile matrix, int channels, int row) {
     return tile_from(matrix, (int64_t)2 * channels * row);

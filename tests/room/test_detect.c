@@ -32,7 +32,8 @@ static sound crossed(sound sources, int delay) {
 static void rooms_and_delays_are_convolutive(UNUSED_STATE) {
     for (int n = 2; n <= 8; n *= 2)
         assert_answer(with_hiss(in_room(voices(6 * RATE, n), n, 400).microphones, 0.02), true);
-    for (int delay = 1; delay < 100; delay *= 3)
+    assert_true(convolutive_at(crossed(voices(6 * RATE, 2), 1), RATE));
+    for (int delay = 3; delay < 100; delay *= 3)
         assert_answer(crossed(voices(6 * RATE, 2), delay), true);
 }
 

@@ -42,7 +42,7 @@ static void every_number_of_microphones_works(UNUSED_STATE) {
         scene room = in_room(voices(8 * RATE, n), n, 12);
         room_solution solution =
             fitted(room.microphones, (cubica_options){.frame_seconds = 0.064, .bases = 4});
-        assert_separates(&solution, room, 6);
+        assert_separates(&solution, room, 15);
     }
 }
 
@@ -173,7 +173,7 @@ static void long_digital_silence_does_no_harm(UNUSED_STATE) {
 }
 
 /* Most bins are empty, or hold a single source. fit_room checks that the model is finite. */
-static void degenerate_spectra_give_finite_sources(UNUSED_STATE) {
+static void degenerate_spectra_give_no_bursts(UNUSED_STATE) {
     sound tones = silence(4 * RATE, 3), clicks = silence(4 * RATE, 2);
     for (int t = 0; t < tones.samples; t++)
         for (int c = 0; c < 3; c++)
@@ -188,8 +188,10 @@ static void degenerate_spectra_give_finite_sources(UNUSED_STATE) {
             double sum = model.mean[0];
             for (int k = 0; k < y.channels; k++)
                 sum += SAMPLE(y, t, k);
-            assert_true(fabs(sum - SAMPLE(x, t, 0)) < 1e-4);
+            assert_true(fabs(sum - SAMPLE(x, t, 0)) < 1e-9);
         }
+        assert_true(largest_difference(y, silence(y.samples, y.channels)) <
+                    4 * largest_difference(x, silence(x.samples, x.channels)));
     }
 }
 
@@ -236,7 +238,7 @@ int main(void) {
         ROOM_TEST(dead_and_repeated_microphones_are_left_out),
         ROOM_TEST(identical_channels_pass_through),
         ROOM_TEST(long_digital_silence_does_no_harm),
-        ROOM_TEST(degenerate_spectra_give_finite_sources),
+        ROOM_TEST(degenerate_spectra_give_no_bursts),
         ROOM_TEST(refusals_name_their_cause),
         ROOM_TEST(a_fit_stops_when_told),
     };
