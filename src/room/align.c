@@ -10,6 +10,7 @@
 
 enum {
     MOST_PASSES = 8,
+    LINKS = 20,   /* bands in the chain; more where they would be wider than a strip */
     SETTLED = 500 /* a pass that moves under one bin in this many is the last */
 };
 
@@ -50,23 +51,28 @@ static double *sums_of(const spectra *all, double *sums, int64_t index, int sour
     return sums + (index * all->sources + source) * all->frames;
 }
 
-/* A source's profile as strip `index` sees it: centred, and of unit length. */
-static void blend_profile(const alignment *work, int64_t index, int source, double fading, float *profile) {
+/* Centres a profile, and gives it unit length. */
+static void standardise(float *profile, int frames) {
+    double mean = 0, squares = 1e-60;
+    for (int frame = 0; frame < frames; frame++)
+        mean += profile[frame] / (double)frames;
+    for (int frame = 0; frame < frames; frame++)
+        squares += square(profile[frame] - mean);
+    for (int frame = 0; frame < frames; frame++)
+        profile[frame] = (float)((profile[frame] - mean) / sqrt(squares));
+}
+
+/* A source's profile as strip `index` sees it. */
+static void blend_profile(const alignment *work, int64_t index, int source, float *profile) {
     const spectra *all = work->all;
     memset(profile, 0, all->frames * sizeof *profile);
     for (int i = 0; i < all->strip_count; i++) {
         const double *sums = sums_of(all, work->sums, i, source);
-        double weight = pow(fading, fabs((double)(i - index)));
+        double weight = pow(work->fading, fabs((double)(i - index)));
         for (int frame = 0; weight > 1e-4 && frame < all->frames; frame++)
             profile[frame] += (float)(weight * sums[frame]);
     }
-    double mean = 0, squares = 1e-60;
-    for (int frame = 0; frame < all->frames; frame++)
-        mean += profile[frame] / (double)all->frames;
-    for (int frame = 0; frame < all->frames; frame++)
-        squares += square(profile[frame] - mean);
-    for (int frame = 0; frame < all->frames; frame++)
-        profile[frame] = (float)((profile[frame] - mean) / sqrt(squares));
+    standardise(profile, all->frames);
 }
 
 /* How well each output matches each source. */
@@ -119,7 +125,7 @@ static int reorder(const alignment *work, int64_t index, const workspace *space)
     const strip *band = &all->strips[index];
     const int sources = all->sources;
     for (int k = 0; k < sources; k++)
-        blend_profile(work, index, k, work->fading, space->profiles + (size_t)k * all->frames);
+        blend_profile(work, index, k, space->profiles + (size_t)k * all->frames);
     for (int k = 0; k < sources; k++)
         all->narrow->product(space->profiles, sources, all->frames, plane(space->dominance, k),
                              tile_from(space->matches, (int64_t)k * sources), band->bins);
@@ -176,27 +182,41 @@ static void settle(job *job, alignment *work, double fading) {
             return;
 }
 
-/* Hisses alternate with vowels, so the top of a voice can match the other talker's profile better than its
- * own. From one strip to the next the change is gradual, so this orders whole strips by those just below. */
-static void chain_strips(job *job, const alignment *work) {
+/* Orders some of a strip's bins as one by the profiles `below`, and then blends theirs into those. */
+static void link_bins(const alignment *work, const strip *band, int first, int count, tile own, tile below) {
     const spectra *all = work->all;
     const int sources = all->sources, frames = all->frames;
-    tile own = cubica_new_tile(job, all->narrow, sources, frames);
-    tile below = cubica_new_tile(job, all->narrow, sources, frames);
-    for (int index = 0; index < all->strip_count; index++) {
-        match_table match = {0};
-        for (int k = 0; k < sources; k++)
-            blend_profile(work, index, k, 0, floats(own, k));
+    for (int k = 0; k < sources; k++) {
+        tile dominance = plane(work->spaces->dominance, k);
+        dominance.values = floats(dominance, 0) + first;
+        memset(work->next_sums, 0, frames * sizeof *work->next_sums);
+        all->narrow->gram((tile){(void *)(band->share + first), 0}, 1, dominance, frames, count,
+                          work->next_sums, 0);
+        all->narrow->from_double(work->next_sums, floats(own, k), frames);
+        standardise(floats(own, k), frames);
+    }
+    match_table match = {0};
+    all->narrow->gram(own, sources, below, sources, frames, match.of[0], MAX_MICROPHONES);
+    int order[MAX_MICROPHONES];
+    if (choose_order(&match, sources, order))
+        for (int bin = first; bin < first + count; bin++)
+            permute_filters(all, band, bin, order);
+    for (int k = 0; k < sources; k++)
+        for (int frame = 0; frame < frames; frame++)
+            floats(below, k)[frame] = (float)NEARBY * floats(below, k)[frame] + floats(own, order[k])[frame];
+}
 
-        all->narrow->gram(own, sources, below, sources, frames, match.of[0], MAX_MICROPHONES);
-        int order[MAX_MICROPHONES];
-        if (choose_order(&match, sources, order))
-            for (int bin = 0; bin < all->strips[index].bins; bin++)
-                permute_filters(all, &all->strips[index], bin, order);
-        for (int k = 0; k < sources; k++)
-            for (int frame = 0; frame < frames; frame++)
-                floats(below, k)[frame] =
-                    (float)NEARBY * floats(below, k)[frame] + floats(own, order[k])[frame];
+/* Hisses alternate with vowels, so the top of a voice can match the other talker's profile better than its
+ * own. From one band to the next the change is gradual, so this orders whole bands by those just below. */
+static void chain_bands(job *job, const alignment *work) {
+    const spectra *all = work->all;
+    const int width = MIN(STRIP, padded(1 + all->bins / LINKS));
+    tile own = cubica_new_tile(job, all->narrow, all->sources, all->frames);
+    tile below = cubica_new_tile(job, all->narrow, all->sources, all->frames);
+    for (const strip *band = all->strips; band < all->strips + all->strip_count; band++) {
+        measure_dominance(all, band, work->spaces->dominance);
+        for (int first = 0; first < band->bins; first += width)
+            link_bins(work, band, first, MIN(width, band->bins - first), own, below);
     }
 }
 
@@ -216,7 +236,7 @@ void cubica_align_bins(job *job, const spectra *all) {
     pass(job, &work, 0);
     settle(job, &work, 1);
     settle(job, &work, NEARBY);
-    chain_strips(job, &work);
+    chain_bands(job, &work);
     pass(job, &work, 0);
     settle(job, &work, NEARBY);
     cubica_release(job, mark);

@@ -1,11 +1,11 @@
 #include "room/microphones.h"
 
 #include "engine/blocks.h"
+#include "engine/selection.h"
 #include "linalg/matrix.h"
 #include "room/stft.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 enum { STRETCH = 1 << 15 };
 
@@ -16,33 +16,12 @@ static const double NEGLIGIBLE = 1e-6;
 /* Beyond these, squares of samples leave the range of a double. */
 static const double LEAST_SIZE = 1e-140, GREATEST_SIZE = 1e140;
 
-static int by_start(const void *a, const void *b) {
-    int64_t first = ((const cubica_span *)a)->start, second = ((const cubica_span *)b)->start;
-    return (first > second) - (first < second);
-}
-
 span_list cubica_room_spans(job *job, const cubica_signals *x) {
-    const cubica_options *options = job->options;
-    const cubica_span whole = {0, x->samples};
-    const cubica_span *segments = options->segment_count ? options->segments : &whole;
-    int64_t segment_count = MAX(1, options->segment_count), gap_count = options->exclude_count;
-    cubica_span *gaps = cubica_duplicate(job, options->exclude, gap_count, sizeof *gaps);
-    qsort(gaps, gap_count, sizeof *gaps, by_start);
-
-    span_list used = {NEW(job, cubica_span, segment_count + gap_count)};
-    int64_t gap = 0, next = 0;
-    for (int64_t i = 0; i < segment_count; i++) {
-        int64_t stop = MIN(segments[i].stop, x->samples);
-        next = MAX(next, segments[i].start);
-        for (; gap < gap_count && gaps[gap].start < stop; gap++) {
-            if (gaps[gap].start > next && gaps[gap].stop > gaps[gap].start)
-                used.spans[used.count++] = (cubica_span){next, gaps[gap].start};
-            if (gaps[gap].stop > gaps[gap].start)
-                next = MAX(next, gaps[gap].stop);
-        }
-        if (next < stop)
-            used.spans[used.count++] = (cubica_span){next, stop};
-        next = MAX(next, stop);
+    selection chosen = cubica_select_samples(job, x->samples);
+    span_list used = {NEW(job, cubica_span, chosen.piece_count), chosen.piece_count};
+    for (int64_t i = 0; i < used.count; i++) {
+        const piece *part = &chosen.pieces[i];
+        used.spans[i] = (cubica_span){part->start, part->start + (part->count - 1) * chosen.step + 1};
     }
     return used;
 }

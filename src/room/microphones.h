@@ -10,7 +10,7 @@ typedef struct {
     int64_t count;
 } span_list;
 
-/* The options' segments, less what they exclude. */
+/* The options' segments, less what they exclude, and never decimated. */
 span_list cubica_room_spans(job *job, const cubica_signals *x);
 
 /* A microphone is live unless it is flat, or a combination of those before it. */

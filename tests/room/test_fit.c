@@ -179,7 +179,7 @@ static void degenerate_spectra_give_no_bursts(UNUSED_STATE) {
         for (int c = 0; c < 3; c++)
             SAMPLE(tones, t, c) = sin(M_PI / 4 * t + c) + sin(0.3 * t * (c + 1));
     SAMPLE(clicks, 9000, 0) = SAMPLE(clicks, 20001, 1) = 1;
-    const sound cases[] = {tones, clicks, in_room(voices(4 * RATE, 1), 4, 12).microphones, noise(1000, 2)};
+    const sound cases[] = {tones, clicks, in_room(voices(4 * RATE, 1), 4, 12).microphones, noise(1300, 2)};
     for (int i = 0; i < 2 * LENGTH(cases); i++) {
         sound x = cases[i / 2];
         room_filters model = fitted(x, i % 2 ? AUXIVA : ILRMA).filters;
