@@ -5,9 +5,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#ifndef EXTENSION
+#define EXTENSION "csv"
+#endif
+
 enum { MAX_VALUES = 1 << 18 };
 
 static void write_file(const char *path, const void *bytes, size_t size) {
+    remove(path); /* truncating it would make some file systems wait for the disk */
     FILE *stream = fopen(path, "w");
     if (!stream || fwrite(bytes, 1, size, stream) != size || fclose(stream) != 0)
         abort();
