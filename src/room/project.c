@@ -175,7 +175,7 @@ room_solution cubica_project_back(job *job, const spectra *all, const microphone
             energies[k] += work.energies[i][k];
             total += work.energies[i][k];
         }
-    int order[MAX_MICROPHONES];
+    int order[MAX_MICROPHONES] = {0};
     double *shares = NEW(job, double, sources);
     for (int k = 0; k < sources; k++) {
         int place = 0;
