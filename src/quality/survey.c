@@ -34,9 +34,9 @@ double cubica_select(double *values, int count, int rank) {
         double pivot = values[rank];
         int i = low, j = high;
         while (i <= j) {
-            while (values[i] < pivot)
+            while (i < high && values[i] < pivot)
                 i++;
-            while (values[j] > pivot)
+            while (j > low && values[j] > pivot)
                 j--;
             if (i <= j) {
                 double held = values[i];
