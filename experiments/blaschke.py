@@ -94,7 +94,7 @@ def times(page: Page, sounds: Sounds, rng: Generator, draws: int) -> None:
         x, mixing = mixed(rng, draw_set(rng, sounds, name))
         for label, options in entrants(x, mixing).items():
             seconds = []
-            for _ in range(min(draws, 3)):
+            for _ in range(draws):
                 start = time.perf_counter()
                 ICA(**options).fit(x)
                 seconds.append(time.perf_counter() - start)

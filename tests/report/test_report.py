@@ -115,7 +115,7 @@ def test_a_convolutive_model_has_spectrograms_and_players(show):
     rng = np.random.default_rng(1)
     voices = rng.normal(size=(32000, 2)) * rng.exponential(size=(40, 2)).repeat(800, axis=0)
     x = voices + signal.lfilter([0, 0, 0.5, 0.2], [1], voices[:, ::-1], axis=0)
-    seen = show(cubica.IVA(sample_rate=8000).fit(x).report(x, references=voices))
+    seen = show(cubica.IVA(sample_rate=8000, frame_seconds=0.064).fit(x).report(x, references=voices))
     assert seen["players"] == [4] * 4
     assert seen["text"].count("Spectrogram") == 4
     assert "SI-SDR" not in seen["text"]
