@@ -65,7 +65,7 @@ typedef struct {
     /* FastICA, Infomax, Picard: a components x channels matrix to start from. Its rows also choose the
      * subspace. The solver then takes the textbook's steps from there, on all samples. */
     cubica_list start;
-    cubica_flag whiten;    /* no: `start` times the samples is white already; default yes */
+    cubica_flag whiten;    /* no: the samples are white already; default yes */
     cubica_flag centre;    /* no: the mean is taken to be zero; default yes */
     cubica_flag canonical; /* no: leave order, sign and scale as the solver found them; default yes */
     cubica_score_callback score;

@@ -1,9 +1,6 @@
 /* Passes that count samples, or pick some out. */
 #include "engine/passes.h"
 
-#include <math.h>
-#include <string.h>
-
 /* Counting a value takes about as long as this many multiply-adds. */
 static const double COUNT_WORK = 64;
 
@@ -26,17 +23,16 @@ static pass_shape radii_shape(const pass *pass, int rows) {
 }
 
 static void run_radii(const pass_block *block, double *counts) {
-    const matrix parameters = block->pass->parameters;
-    block->kernels->distances(block->y, block->rows, narrow_parameters(block, 0, MARK_CENTRES), block->count,
-                              block->spare.values, NULL);
-    block->kernels->histogram(block->spare.values, block->count, 0, parameters.values[MARK_LIMIT], counts);
+    const double *axis = block->pass->parameters.values;
+    block->kernels->square_sums(block->y, block->rows, block->count, block->spare.values);
+    block->kernels->histogram(block->spare.values, block->count, axis[0], axis[1], counts);
 }
 
 const pass_type cubica_radii_pass = {radii_shape, run_radii};
 
 static pass_shape marks_shape(const pass *pass, int rows) {
     (void)pass;
-    return (pass_shape){FIRST_RUN + 2 * MOST_RUNS, 2, 8.0 * rows + 4 * COUNT_WORK};
+    return (pass_shape){FIRST_RUN + 2 * MOST_RUNS, 1, 8.0 * rows + 4 * COUNT_WORK};
 }
 
 static void add_run(double *sums, double start, double stop) {
@@ -56,33 +52,19 @@ static void mark(const pass_block *block, int start, int stop, double *sums) {
     add_run(sums, (double)(block->position + start), (double)(block->position + stop));
 }
 
-static void mark_still(const pass_block *block, const double *distances, double *sums) {
+static void run_marks(const pass_block *block, double *sums) {
+    const double limit = block->pass->parameters.values[0];
+    const bool still = block->pass->flags == MARK_STILL;
+    double radii[TILE];
+    cubica_buffer wide = cubica_planar_buffer(radii, CUBICA_F64, TILE);
+    block->kernels->square_sums(block->y, block->rows, block->count, block->spare.values);
+    block->kernels->store(block->spare, 1, block->count, &wide);
     for (int start = 0, stop = 1; start < block->count; start = stop++) {
-        while (stop < block->count && distances[stop] == distances[start])
+        while (stop < block->count && radii[stop] == radii[start])
             stop++;
-        if (stop - start >= block->pass->parameters.values[MARK_LIMIT])
+        if (still ? stop - start >= limit : radii[start] > limit)
             mark(block, start, stop, sums);
     }
-}
-
-static void run_marks(const pass_block *block, double *sums) {
-    const double limit = block->pass->parameters.values[MARK_LIMIT];
-    const double share =
-        block->pass->flags == MARK_UNEXPLAINED ? block->pass->parameters.values[MARK_SHARE] : 0;
-    double found[2][TILE];
-    const double *distances = found[0], *peaks = found[1];
-    cubica_buffer wide = cubica_planar_buffer(found, CUBICA_F64, TILE);
-    block->kernels->distances(block->y, block->rows, narrow_parameters(block, 0, MARK_CENTRES), block->count,
-                              block->spare.values, tile_from(block->spare, 1).values);
-    block->kernels->store(block->spare, 2, block->count, &wide);
-    if (block->pass->flags == MARK_STILL) {
-        mark_still(block, distances, sums);
-        return;
-    }
-    for (int t = 0; t < block->count; t++)
-        if (distances[t] > limit * limit &&
-            (share == 0 || distances[t] - peaks[t] > square(limit + share * sqrt(peaks[t]))))
-            mark(block, t, t + 1, sums);
 }
 
 static void merge_marks(double *earlier, const double *later, int rows) {

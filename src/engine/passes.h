@@ -101,17 +101,15 @@ typedef struct {
 lagged_sums cubica_lagged_sums(double *values, int lags, int rows);
 
 /* PASS_HISTOGRAM. Row i of the parameters is a centre and a scale. The sums are k x HISTOGRAM_BINS counts.
- * PASS_RADII takes the parameters of PASS_MARKS and gives one histogram, of |y - centre|^2 / limit. */
+ * PASS_RADII takes one such row and gives one histogram, of |y|^2. */
 
-/* PASS_MARKS finds runs of samples of one of these kinds. The parameters are one row: a limit, a share, and
- * a centre for each source. The sums are the number of marked samples and the number of runs, followed by
- * each run's first position and the one after its last. Only the first MOST_RUNS runs are kept. */
+/* PASS_MARKS finds runs of samples of one of these kinds; its one parameter is the limit. The sums are the
+ * number of marked samples and the number of runs, followed by each run's first position and the one after
+ * its last. Only the first MOST_RUNS runs are kept. */
 enum {
-    MARK_STILL,      /* samples among `limit` or more in a row with the same |y - centre| */
-    MARK_FAR,        /* |y - centre| > limit */
-    MARK_UNEXPLAINED /* without its largest entry, |y - centre| still exceeds limit + share x that entry */
+    MARK_STILL, /* among `limit` or more samples in a row, within a tile, that have the same |y| */
+    MARK_FAR    /* |y|^2 > limit */
 };
-enum { MARK_LIMIT, MARK_SHARE, MARK_CENTRES };
 enum { MARKED, RUN_COUNT, FIRST_RUN, MOST_RUNS = 1024 };
 
 /* The rest is for the engine. */

@@ -53,6 +53,11 @@ static int by_start(const void *a, const void *b) {
     return (first > second) - (first < second);
 }
 
+void cubica_sort_spans(cubica_span *spans, int64_t count) {
+    if (count > 1)
+        qsort(spans, count, sizeof *spans, by_start);
+}
+
 /* How many of the piece's samples come before this one. */
 static int64_t count_before(piece piece, int64_t step, int64_t sample) {
     return sample <= piece.start ? 0 : MIN(piece.count, ceil_div(sample - piece.start, step));
@@ -61,7 +66,7 @@ static int64_t count_before(piece piece, int64_t step, int64_t sample) {
 selection cubica_select_except(job *job, const selection *from, const cubica_span *spans, int64_t count) {
     builder rest = begin(job, from->piece_count + count, from->step);
     cubica_span *gaps = cubica_duplicate(job, spans, count, sizeof *spans);
-    qsort(gaps, count, sizeof *gaps, by_start);
+    cubica_sort_spans(gaps, count);
     int64_t next = 0, step = from->step, covered = 0; /* the gaps met so far reach to `covered` */
     for (int64_t i = 0; i < from->piece_count; i++) {
         piece whole = from->pieces[i];
@@ -114,6 +119,13 @@ const piece *cubica_piece_at(const selection *selection, int64_t position) {
             high = middle - 1;
     }
     return &selection->pieces[low];
+}
+
+const piece *cubica_longest_piece(const selection *selection) {
+    const piece *longest = selection->pieces;
+    for (int64_t i = 1; i < selection->piece_count; i++)
+        longest = selection->pieces[i].count > longest->count ? &selection->pieces[i] : longest;
+    return longest;
 }
 
 int64_t cubica_sample_at(const selection *selection, int64_t position) {

@@ -19,6 +19,8 @@ typedef struct {
 /* The options' segments, less their excluded spans, decimated. Fails if they do not fit the samples. */
 selection cubica_select_samples(job *job, int64_t samples);
 
+void cubica_sort_spans(cubica_span *spans, int64_t count);
+
 /* Without these spans of samples, which may be in any order. */
 selection cubica_select_except(job *job, const selection *from, const cubica_span *spans, int64_t count);
 
@@ -28,6 +30,7 @@ selection cubica_select_positions(job *job, const selection *from, const cubica_
 selection cubica_select_every(job *job, const selection *from, int64_t factor);
 
 const piece *cubica_piece_at(const selection *selection, int64_t position);
+const piece *cubica_longest_piece(const selection *selection);
 int64_t cubica_sample_at(const selection *selection, int64_t position);
 
 /* `count` spans of positions, evenly spread, each of at most `longest` and starting at a multiple of `unit`.

@@ -90,9 +90,8 @@ typedef struct {
     void (*multiply)(tile a, tile b, tile out, int rows, int count);
     /* sums[i] += the sum of row i */
     void (*row_sums)(tile a, int rows, int count, double *sums);
-    /* For each sample, the sum over rows of (a_i - centres[i])^2 and, unless `peaks` is NULL, its largest
-     * term. */
-    void (*distances)(tile a, int rows, const void *centres, int count, void *sums, void *peaks);
+    /* For each sample, the sum of the rows' squares. */
+    void (*square_sums)(tile a, int rows, int count, void *sums);
     /* (u, v) <- (cosine u + sine v, cosine v - sine u) */
     void (*rotate)(void *u, void *v, double cosine, double sine, int count);
     /* sums[0..3] += u^(3-k) v^k and sums[4..8] += u^(4-k) v^k */

@@ -104,17 +104,12 @@ static void row_sums(tile a, int rows, int count, double *sums) {
     }
 }
 
-static void distances(tile a, int rows, const void *centres, int count, void *sums, void *peaks) {
+static void square_sums(tile a, int rows, int count, void *sums) {
     for (int t = 0; t < padded(count); t += LANES) {
-        vec sum = {0}, peak = {0};
-        for (int r = 0; r < rows; r++) {
-            vec gap = vec_load(row(a, r) + t) - ((const real *)centres)[r];
-            sum += gap * gap;
-            peak = vec_max(gap * gap, peak);
-        }
+        vec sum = {0};
+        for (int r = 0; r < rows; r++)
+            sum += vec_load(row(a, r) + t) * vec_load(row(a, r) + t);
         vec_store((real *)sums + t, sum);
-        if (peaks)
-            vec_store((real *)peaks + t, peak);
     }
 }
 

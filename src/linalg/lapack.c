@@ -53,6 +53,7 @@ decomposition cubica_singular_values(job *job, matrix square) {
             &work_size, indices, &info);
     unlock();
     check_decomposed(job, info);
+    cubica_assign(result.left, cubica_transposed(job, result.left));
     cubica_release(job, mark);
     return result;
 }

@@ -51,7 +51,7 @@ matrix cubica_orthonormalised(job *job, matrix m);
 
 /* The rest is in lapack.c. */
 
-/* m = vectors' diag(values) vectors for an eigensystem, and left diag(values) vectors for singular values.
+/* m = vectors' diag(values) vectors for an eigensystem, and left' diag(values) vectors for singular values.
  * Values fall; each vector is a row. */
 typedef struct {
     double *values;

@@ -70,7 +70,7 @@ typedef struct {
 } ladder;
 
 static outcome step_on(ladder *ladder, rung rung) {
-    if (ladder->keeps_covariance && (ladder->started || !rung.last))
+    if (ladder->started ? ladder->keeps_covariance : !rung.last)
         carry_over(ladder->fit->job, ladder->fit->unmixing, ladder->covariance, rung.covariance);
     cubica_assign(ladder->covariance, rung.covariance);
     rung.first = !ladder->started;
@@ -78,18 +78,23 @@ static outcome step_on(ladder *ladder, rung rung) {
     return ladder->solve(ladder->fit, &rung, ladder->context);
 }
 
-/* Skips a subsample that misses a dimension, as it may a rare source. */
+bool cubica_measure_rung(const fit *fit, rung *rung) {
+    job *job = fit->job;
+    cubica_keep_resident(job, rung->data, TIME);
+    rung->covariance = cubica_second_moments(job, rung->data, (matrix){0});
+    matrix shifted = cubica_clone(job, rung->covariance);
+    cubica_add_scaled(shifted, -1e-6, fit->input.covariance);
+    return cubica_solve_positive(shifted, cubica_zeros(job, 1, shifted.rows));
+}
+
 static void solve_on_subsample(ladder *ladder, int64_t step) {
     job *job = ladder->fit->job;
     job_mark mark = cubica_mark(job);
     const dataset *whole = &ladder->fit->input.white;
     dataset part = dataset_of(whole, cubica_select_every(job, &whole->selected, step));
-    cubica_keep_resident(job, &part, TIME);
-    matrix covariance = cubica_second_moments(job, &part, (matrix){0}),
-           shifted = cubica_clone(job, covariance);
-    cubica_add_scaled(shifted, -1e-6, ladder->fit->input.covariance);
-    if (cubica_solve_positive(shifted, cubica_zeros(job, 1, shifted.rows)))
-        step_on(ladder, (rung){&part, covariance});
+    rung rung = {&part};
+    if (cubica_measure_rung(ladder->fit, &rung))
+        step_on(ladder, rung);
     cubica_release(job, mark);
 }
 

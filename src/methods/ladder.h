@@ -16,6 +16,9 @@ typedef outcome (*rung_solver)(fit *fit, const rung *rung, void *context);
  * fit->unmixing is first changed to give the sources the covariance that they had on the rung before. */
 void cubica_climb_ladder(fit *fit, bool keeps_covariance, rung_solver solve, void *context);
 
+/* Packs a subsample and sets its covariance. False if it misses a dimension, as it may a rare source. */
+bool cubica_measure_rung(const fit *fit, rung *rung);
+
 /* A rough CuBICA34 solution on the first rung, with the least Gaussian sources first. Third and fourth
  * cumulants have next to no false maxima, so this start keeps other methods out of theirs. */
 void cubica_start_on_rung(fit *fit, const rung *rung);

@@ -45,11 +45,7 @@ static matrix given_lags(const fit *fit, cubica_list given, bool in_milliseconds
 }
 
 matrix cubica_choose_lags(const fit *fit, int count, double reach, int64_t longest_stretch) {
-    const selection *selected = &fit->input.white.selected;
-    int64_t longest_piece = 0;
-    for (int64_t i = 0; i < selected->piece_count; i++)
-        longest_piece = MAX(longest_piece, selected->pieces[i].count);
-    longest_stretch = MIN(longest_stretch, longest_piece);
+    longest_stretch = MIN(longest_stretch, cubica_longest_piece(&fit->input.white.selected)->count);
     bool in_milliseconds = fit->options->lags_ms.count > 0;
     cubica_list given = in_milliseconds ? fit->options->lags_ms : fit->options->lags;
     matrix lags = given.count > 0

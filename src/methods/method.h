@@ -12,7 +12,7 @@
 
 typedef struct method method;
 
-typedef struct {
+typedef struct fit {
     job *job;
     const cubica_options *options;
     const method *method;
@@ -25,6 +25,7 @@ typedef struct {
 
     /* Only some methods set these. */
     const char *chosen;
+    int64_t left_out_samples;
     const cubica_span *left_out;
     int64_t left_out_count;
     matrix trace;
@@ -42,6 +43,9 @@ struct method {
 const method *cubica_checked_method(job *job);
 const method *cubica_find_method(const char *name);
 
+void cubica_separate_auto(fit *fit);
+void cubica_separate_adaptive(fit *fit);
+void cubica_separate_spectral(fit *fit);
 void cubica_separate_cubica(fit *fit);
 void cubica_separate_jade(fit *fit);
 void cubica_separate_fastica(fit *fit);

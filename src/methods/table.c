@@ -10,10 +10,11 @@
 #define PICARD_OPTIONS "density orthogonal extended history line_searches curvature_floor " DROP_IN_OPTIONS
 
 static const method METHODS[] = {
-    {{"auto", "the default: whichever method separates this input best"},
+    {{"auto", "the default: whichever method separates this input best"}, "", cubica_separate_auto},
+    {{"adaptive", "likelihood with each source's density learned from the data"},
      "",
-     cubica_separate_cubica,
-     {true, true}},
+     cubica_separate_adaptive},
+    {{"spectral", "Gaussian likelihood on time-frequency tiles"}, "", cubica_separate_spectral},
     {{"cubica34", "CuBICA on third- and fourth-order cumulants"},
      CUBICA_OPTIONS,
      cubica_separate_cubica,

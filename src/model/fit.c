@@ -3,6 +3,7 @@
 #include "methods/ladder.h"
 #include "model/model.h"
 #include "model/verdict.h"
+#include "prepare/levels.h"
 
 static precision precision_for(const cubica_options *options) {
     /* Single-precision tiles leave errors near 1e-7 in a gradient. */
@@ -12,9 +13,13 @@ static precision precision_for(const cubica_options *options) {
 
 static void separate(fit *fit, const cubica_signals *x) {
     job *job = fit->job;
+    if (fit->options->components > x->channels)
+        cubica_fail(job, CUBICA_BAD_OPTION, "%d components are more than the %d channels can give",
+                    fit->options->components, x->channels);
     cubica_begin_stage(job, "whitening");
-    fit->input = cubica_prepare(job, x, cubica_select_samples(job, x->samples), precision_for(fit->options),
-                                fit->remarks);
+    survey survey = cubica_survey_channels(job, x, cubica_select_samples(job, x->samples));
+    cubica_warn_of_clipping(job, &survey, fit->remarks);
+    fit->input = cubica_prepare(job, &survey, precision_for(fit->options), fit->remarks);
     const int k = dataset_rows(&fit->input.white);
     fit->unmixing = follows_textbook(fit) ? cubica_clone(job, fit->input.start) : cubica_identity(job, k);
     cubica_begin_stage(job, fit->method->info.name);
@@ -108,7 +113,8 @@ static void fit_instantaneous(fit *fit, const cubica_signals *x, field_list *fie
     if (fit->options->canonical != CUBICA_NO)
         make_canonical(fit);
     add_matrices(fit, fields);
-    cubica_add_integer(fit->job, fields, "samples", dataset_samples(&fit->input.white));
+    cubica_add_integer(fit->job, fields, "samples",
+                       dataset_samples(&fit->input.white) - fit->left_out_samples);
     cubica_add_field(fields, "chosen", fit->chosen ? &fit->chosen : NULL, NULL);
     cubica_add_field(fields, "left_out", fit->left_out, (int64_t[]){fit->left_out_count, 2});
     cubica_judge_fit(fit, fields);

@@ -6,16 +6,10 @@
  * leaks of a few percent where the truth is a half. */
 static const double ARBITRARY_LEAK = 0.015;
 
-static const double BEST_SIR = 150;
-
-static double *predicted_sir(job *job, matrix leaks) {
+static double *predicted_sirs(job *job, matrix leaks) {
     double *decibels = NEW(job, double, leaks.rows);
-    for (int i = 0; i < leaks.rows; i++) {
-        double total = 0;
-        for (int j = 0; j < leaks.rows; j++)
-            total += AT(leaks, i, j);
-        decibels[i] = fmin(-10 * log10(total), BEST_SIR);
-    }
+    for (int i = 0; i < leaks.rows; i++)
+        decibels[i] = predicted_sir(leaks, i);
     return decibels;
 }
 
@@ -65,7 +59,7 @@ void cubica_judge_fit(const fit *fit, field_list *fields) {
                       "fit will find chance structure; give more samples or ask for fewer components",
                       dataset_samples(&fit->input.white), k);
     if (fit->leaks.values) {
-        cubica_add_field(fields, "predicted_sir", predicted_sir(fit->job, fit->leaks), &k);
+        cubica_add_field(fields, "predicted_sir", predicted_sirs(fit->job, fit->leaks), &k);
         cubica_add_field(fields, "arbitrary", arbitrary_groups(fit), &k);
     }
 }

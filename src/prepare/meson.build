@@ -1,1 +1,1 @@
-numerics_sources += files('describe.c', 'levels.c', 'rank.c', 'survey.c', 'whiten.c')
+numerics_sources += files('describe.c', 'levels.c', 'rank.c', 'screen.c', 'survey.c', 'whiten.c')

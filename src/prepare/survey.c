@@ -27,12 +27,17 @@ static void check_counts(job *job, const cubica_signals *x, int64_t selected) {
                 x->channels == 1 ? "" : "s", advice);
 }
 
-/* Every `step`-th value of each channel. */
+matrix cubica_copy_samples(job *job, const dataset *data, selection selected) {
+    dataset part = dataset_of(data, selected);
+    part.precision = DOUBLE;
+    double count = (double)selected.samples;
+    matrix values = cubica_run_pass(job, &part, &(pass){PASS_COPY, .parameters = {&count, 1, 1}});
+    return (matrix){values.values, dataset_rows(data), (int)count};
+}
+
+/* Every `step`-th value of each channel, as the caller gave it. */
 static matrix copy_values(job *job, const dataset *data, int64_t step) {
-    dataset plain = {data->x, cubica_select_every(job, &data->selected, step), .precision = DOUBLE};
-    double count = (double)dataset_samples(&plain);
-    matrix values = cubica_run_pass(job, &plain, &(pass){PASS_COPY, .parameters = {&count, 1, 1}});
-    return (matrix){values.values, data->x->channels, (int)count};
+    return cubica_copy_samples(job, &(dataset){data->x}, cubica_select_every(job, &data->selected, step));
 }
 
 static void check_finite(job *job, const dataset *data) {

@@ -18,6 +18,9 @@ survey cubica_survey_channels(job *job, const cubica_signals *x, selection selec
 /* The covariance of `transform` z about zero; NULL values stand for the identity. One pass. */
 matrix cubica_second_moments(job *job, const dataset *data, matrix transform);
 
+/* A few samples of z, a row for each channel. */
+matrix cubica_copy_samples(job *job, const dataset *data, selection selected);
+
 /* Up to a few thousand evenly spread values of each channel as the caller gave them, sorted, one row each. */
 matrix cubica_sorted_excerpt(job *job, const survey *survey);
 

@@ -1,8 +1,6 @@
 /* Chooses the subspace of a fit. */
 #include "prepare/whiten.h"
 
-#include "prepare/levels.h"
-
 #include <inttypes.h>
 #include <math.h>
 
@@ -88,15 +86,9 @@ static matrix subspace_of_start(job *job, matrix start, matrix colouring) {
     return cubica_orthonormalised(job, rows);
 }
 
-prepared cubica_prepare(job *job, const cubica_signals *x, selection selected, precision precision,
-                        remarks *remarks) {
+prepared cubica_prepare(job *job, const survey *survey, precision precision, remarks *remarks) {
     const cubica_options *options = job->options;
-    if (options->components > x->channels)
-        cubica_fail(job, CUBICA_BAD_OPTION, "%d components are more than the %d channels can give",
-                    options->components, x->channels);
-    prepared result = {cubica_survey_channels(job, x, selected)};
-    const survey *survey = &result.survey;
-    cubica_warn_of_clipping(job, survey, remarks);
+    prepared result = {*survey};
     bool whitens = options->whiten != CUBICA_NO;
     basis found = whitens ? cubica_find_rank(job, survey, remarks) : unchanged(job, survey);
     if (options->start.count > 0) {

@@ -22,8 +22,7 @@ typedef struct {
 } prepared;
 
 /* Follows the options' components, start, whiten and centre. */
-prepared cubica_prepare(job *job, const cubica_signals *x, selection selected, precision precision,
-                        remarks *remarks);
+prepared cubica_prepare(job *job, const survey *survey, precision precision, remarks *remarks);
 
 /* What a channel of the survey is multiplied by to return to the caller's units, relative to the largest. */
 double *cubica_relative_units(job *job, const survey *survey);

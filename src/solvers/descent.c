@@ -4,6 +4,9 @@
 
 enum { DEFAULT_HISTORY = 7, DEFAULT_LINE_SEARCHES = 10 };
 
+/* Steps in a row that improve neither loss nor residual, after which both are taken to be rounding noise. */
+enum { MOST_IDLE_STEPS = 25 };
+
 typedef struct {
     matrix step, change; /* of the gradient */
     double product, weight;
@@ -186,6 +189,8 @@ outcome cubica_descend(job *job, const objective *objective, descent_limits limi
 
     job_mark mark = cubica_mark(job);
     outcome result = {0};
+    double least_residual = INFINITY;
+    int idle_steps = 0;
     objective->evaluate(objective->context, unmixing, &d.here);
     while (!result.stalled) {
         if (objective->adapt && objective->adapt(objective->context, unmixing, &d.here))
@@ -196,7 +201,13 @@ outcome cubica_descend(job *job, const objective *objective, descent_limits limi
         result.converged = result.residual <= limits.tolerance;
         if (++result.iterations >= limits.max_iterations || result.converged)
             break;
+        double before = d.here.loss;
         result.stalled = !take_step(&d);
+        result.gain += before - d.here.loss;
+        bool idle = before - d.here.loss <= d.here.loss_noise && d.here.residual >= least_residual;
+        idle_steps = idle ? idle_steps + 1 : 0;
+        least_residual = idle_steps == 0 ? d.here.residual : least_residual;
+        result.stalled |= idle_steps == MOST_IDLE_STEPS;
     }
     if (result.converged && limits.last_step) {
         choose_step(&d);

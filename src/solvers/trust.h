@@ -8,6 +8,8 @@
 
 #include "solvers/scores.h"
 
+#include <math.h>
+
 typedef enum {
     UNCONSTRAINED, /* <psi_i y_j> = 0 and <psi_j y_i> = 0 */
     UNCORRELATED,  /* <y_i y_j> = 0 and <psi_i y_j> = <psi_j y_i> */
@@ -32,6 +34,14 @@ pair_equations cubica_new_equations(job *job, const dataset *data, constraint co
 
 /* The expected power of source j in output i, relative to that of source i. */
 matrix cubica_predict_leaks(job *job, const pair_equations *equations);
+
+/* In dB, and finite. */
+static inline double predicted_sir(matrix leaks, int source) {
+    double total = 1e-15;
+    for (int other = 0; other < leaks.rows; other++)
+        total += AT(leaks, source, other);
+    return -10 * log10(total);
+}
 
 /* The same for a method that is defined by scores. One pass, over part of the data if there are many. */
 matrix cubica_leaks_of_scores(job *job, const dataset *data, const scores *scores, constraint constraint,

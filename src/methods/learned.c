@@ -1,0 +1,185 @@
+#include "methods/learned.h"
+
+#include "prepare/screen.h"
+#include "solvers/spline.h"
+
+enum { MOST_STEPS = 2000, CURVATURE_PERIOD = 5 };
+
+/* Below this, a band's variance is the tiles' own rounding. */
+static const double LEAST_FLOOR = 1e-11;
+
+learned cubica_new_learned(fit *fit) {
+    job *job = fit->job;
+    const int k = fit->unmixing.rows;
+    return (learned){fit, cubica_new_scores(job, k, SPLINE_PARAMETERS), NEW(job, bool, k),
+                     cubica_zeros(job, k, 2), NEW(job, double, k)};
+}
+
+/* Centres the axis on the median and scales it by the quartiles, but keeps the extremes on it. */
+static void aim_axis(const histogram *h, double axis[2]) {
+    double centre = bin_edge(h, quantile_bin(h, 0.5));
+    double reach =
+        fmax(bin_edge(h, quantile_bin(h, 1) + 1) - centre, centre - bin_edge(h, quantile_bin(h, 0)));
+    axis[0] = centre;
+    axis[1] = fmax(0.5 * (bin_edge(h, quantile_bin(h, 0.75) + 1) - bin_edge(h, quantile_bin(h, 0.25))),
+                   reach / 2000);
+}
+
+typedef struct {
+    const learned *learned;
+    matrix counts;
+    double samples;
+} density_lesson;
+
+static histogram histogram_of(const density_lesson *lesson, int i) {
+    const matrix axes = lesson->learned->axes;
+    return (histogram){&AT(lesson->counts, 0, i * HISTOGRAM_BINS), AT(axes, i, 0), AT(axes, i, 1),
+                       lesson->samples};
+}
+
+static void learn_density(void *context, int64_t i, int thread) {
+    (void)thread;
+    const learned *l = ((const density_lesson *)context)->learned;
+    histogram h = histogram_of(context, (int)i);
+    if (!l->in_bands[i]) {
+        AT(l->scores.table, i, 0) = SCORE_SPLINE;
+        l->scores.linear[i] = 0;
+        l->entropies[i] = cubica_learn_score(&h, &AT(l->scores.table, i, 1));
+    }
+    aim_axis(&h, &AT(l->axes, i, 0));
+}
+
+static density_lesson count_samples(const learned *l, const dataset *data) {
+    pass request = {PASS_HISTOGRAM, .unmixing = l->fit->unmixing, .parameters = l->axes};
+    return (density_lesson){l, cubica_run_pass(l->fit->job, data, &request), (double)dataset_samples(data)};
+}
+
+/* A first histogram, on an axis that holds any source of unit variance, shows where to aim the next. */
+static void aim_axes(const learned *l, const dataset *data) {
+    for (int i = 0; i < l->axes.rows; i++) {
+        AT(l->axes, i, 0) = 0;
+        AT(l->axes, i, 1) = sqrt((double)dataset_samples(data)) / 2000;
+    }
+    density_lesson lesson = count_samples(l, data);
+    for (int i = 0; i < l->axes.rows; i++) {
+        histogram h = histogram_of(&lesson, i);
+        aim_axis(&h, &AT(l->axes, i, 0));
+    }
+}
+
+static score_pass_sums measure_bands(job *job, const dataset *data, matrix unmixing, const double *floors) {
+    scores bands = cubica_new_scores(job, unmixing.rows, 1);
+    for (int i = 0; i < unmixing.rows; i++)
+        cubica_set_score(&bands, i, SCORE_BANDS, floors ? floors[i] : LEAST_FLOOR, 0);
+    return cubica_score_sums(
+        cubica_score_means(job, data, &bands, &(pass){PASS_SCORE, .unmixing = unmixing}).values, 0,
+        unmixing.rows);
+}
+
+/* The quietest tiles hold only noise, and left alone the likelihood would bend the unmixing to fit it. Their
+ * level is near the harmonic mean of the variances; a floor well above that takes their weight away. */
+static void learn_floors(const learned *l, const dataset *data) {
+    job *job = l->fit->job;
+    const matrix unmixing = l->fit->unmixing;
+    double *floors = measure_bands(job, data, unmixing, NULL).slopes.values;
+    for (int i = 0; i < unmixing.rows; i++)
+        floors[i] = fmin(10 / floors[i], 1);
+    matrix gradient = measure_bands(job, data, unmixing, floors).gradient;
+    for (int i = 0; i < unmixing.rows; i++)
+        if (l->in_bands[i]) {
+            cubica_set_score(&l->scores, i, SCORE_BANDS, floors[i], 0);
+            l->scores.linear[i] =
+                1 - AT(gradient, i, i); /* as if the floor grew with the source's variance */
+        }
+}
+
+static int count_in_bands(const learned *l) {
+    int count = 0;
+    for (int i = 0; i < l->axes.rows; i++)
+        count += l->in_bands[i];
+    return count;
+}
+
+static void learn_models(const learned *l, const rung *rung, bool first_round) {
+    job *job = l->fit->job;
+    const int k = l->axes.rows, in_bands = count_in_bands(l);
+    cubica_unit_variance(job, l->fit->unmixing, rung->covariance);
+    if (in_bands > 0)
+        learn_floors(l, rung->data);
+    if (in_bands == k)
+        return;
+    if (first_round)
+        aim_axes(l, rung->data);
+    density_lesson lesson = count_samples(l, rung->data);
+    cubica_parallel(job, k, 2e6 * k, learn_density, &lesson);
+}
+
+outcome cubica_learn_on_rung(fit *fit, const rung *rung, void *context) {
+    const learned *l = context;
+    job *job = fit->job;
+    const int k = fit->unmixing.rows, most_rounds = rung->last ? 12 : 4,
+              most_steps = iterations_or(fit, MOST_STEPS);
+    const bool banded = count_in_bands(l) > 0;
+    cubica_keep_resident(job, rung->data, TIME);
+    if (banded)
+        cubica_keep_resident(job, rung->data, COSINE);
+    likelihood likelihood = {job,
+                             rung->data,
+                             rung->covariance,
+                             l->scores,
+                             .residual = SCALED_GRADIENT,
+                             .curvature_period = banded ? 1 : CURVATURE_PERIOD};
+    descent_limits limits = {rung->last ? tolerance_or(fit, 0.1 * sampling_error(rung->data))
+                                        : sampling_error(rung->data) / 2,
+                             0, 0.01, 0.5};
+    job_mark mark = cubica_mark(job);
+    outcome result = {0};
+    for (int round = 0, steps = 0; steps < most_steps; round++) {
+        learn_models(l, rung, round == 0);
+        limits.max_iterations = MIN(most_steps - steps, 25);
+        result = cubica_maximise_likelihood(&likelihood, limits, fit->unmixing);
+        /* The models have settled once relearning them moves the fit by a fraction of its sampling error. */
+        bool settled = result.gain * (double)dataset_samples(rung->data) < 0.05 * k * (k - 1) ||
+                       round + 1 == most_rounds;
+        steps += result.iterations;
+        if (settled && rung->last && !result.converged && steps < most_steps) {
+            limits.max_iterations = most_steps - steps;
+            result = cubica_maximise_likelihood(&likelihood, limits, fit->unmixing);
+            steps += result.iterations;
+        }
+        result.iterations = steps;
+        cubica_release(job, mark);
+        if (settled)
+            break;
+    }
+    return result;
+}
+
+double *cubica_band_gains(const fit *fit, const dataset *data) {
+    /* Half the expected log of a chi-square of BAND_WIDTH degrees over that number, and its spread in a band.
+     */
+    const double by_chance = 0.0319, spread = 0.045;
+    job *job = fit->job;
+    matrix unit = cubica_clone(job, fit->unmixing);
+    cubica_unit_variance(job, unit, fit->input.covariance);
+    double *gains = measure_bands(job, data, unit, NULL).losses.values;
+    /* The zeros that pad the last tile lower its variances. */
+    double samples = (double)dataset_samples(data), tiles = ceil(samples / TILE);
+    double padding = -log(samples / TILE - (tiles - 1)) / 2 / tiles;
+    for (int i = 0; i < unit.rows; i++)
+        gains[i] = -gains[i] - padding - by_chance - 4 * spread / sqrt(samples / BAND_WIDTH);
+    return gains;
+}
+
+void cubica_separate_screened(fit *fit, void (*separate)(struct fit *fit)) {
+    const prepared whole = fit->input;
+    screening screened = cubica_screen(fit->job, &whole, fit->remarks);
+    fit->input = screened.rest;
+    separate(fit);
+    if (screened.count == 0)
+        return;
+    fit->left_out = screened.spans;
+    fit->left_out_count = screened.count;
+    fit->left_out_samples = dataset_samples(&whole.white) - dataset_samples(&screened.rest.white);
+    fit->input = cubica_extend_basis(fit->job, &screened.rest, &whole);
+}

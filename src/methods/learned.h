@@ -1,0 +1,32 @@
+/* Maximum likelihood with each source's model learned from the data: the core of adaptive, spectral and auto.
+ * A source has either a density for its samples, or a variance for each tile of time and frequency. */
+#ifndef CUBICA_LEARNED_H
+#define CUBICA_LEARNED_H
+
+#include "methods/ladder.h"
+
+typedef struct {
+    fit *fit;
+    scores scores;
+    bool *in_bands;    /* which sources have the time-frequency model */
+    matrix axes;       /* of each source's histogram, for unit variance */
+    double *entropies; /* of each source's samples, for unit variance, when its density was last learned */
+} learned;
+
+learned cubica_new_learned(fit *fit);
+
+/* Learns the models and improves fit->unmixing in turn. A rung_solver, whose context is a `learned`. */
+outcome cubica_learn_on_rung(fit *fit, const rung *rung, void *context);
+
+/* The whole adaptive fit, and the whole fit from there with the models that `in_bands` names. */
+learned cubica_learn_densities(fit *fit);
+void cubica_learn_with_bands(fit *fit, learned *models);
+
+/* For each source of fit->unmixing, at unit variance: the entropy that the time-frequency model saves on
+ * white Gaussian noise, beyond chance. */
+double *cubica_band_gains(const fit *fit, const dataset *data);
+
+/* Runs `separate` without silence and wild samples, and then gives the sources unit variance on all. */
+void cubica_separate_screened(fit *fit, void (*separate)(struct fit *fit));
+
+#endif

@@ -1,0 +1,36 @@
+/* D.-T. Pham and J.-F. Cardoso, "Blind separation of instantaneous mixtures of nonstationary sources", IEEE
+ * Transactions on Signal Processing 49 (2001): each source is Gaussian, with its own variance in each tile of
+ * time and frequency. */
+#include "methods/learned.h"
+
+enum { FEWEST_STRETCHES = 128, STRETCH = 2 * TILE, GROWTH = 8 };
+
+/* Thinning would spoil the spectra, so the subsamples here are whole stretches. */
+void cubica_learn_with_bands(fit *fit, learned *models) {
+    job *job = fit->job;
+    dataset *whole = &fit->input.white;
+    for (int count = FEWEST_STRETCHES; (int64_t)count * STRETCH * 3 <= dataset_samples(whole);
+         count *= GROWTH) {
+        job_mark mark = cubica_mark(job);
+        const cubica_span *spans = cubica_spread_spans(job, dataset_samples(whole), count, STRETCH, TILE);
+        dataset part = dataset_of(whole, cubica_select_positions(job, &whole->selected, spans, count));
+        rung rung = {&part};
+        if (cubica_measure_rung(fit, &rung))
+            cubica_learn_on_rung(fit, &rung, models);
+        cubica_release(job, mark);
+    }
+    fit->outcome = cubica_learn_on_rung(fit, &(rung){whole, fit->input.covariance, .last = true}, models);
+    predict_from_scores(fit, &models->scores, UNCONSTRAINED);
+}
+
+static void separate(fit *fit) {
+    learned models = cubica_new_learned(fit);
+    for (int i = 0; i < fit->unmixing.rows; i++)
+        models.in_bands[i] = true;
+    cubica_start_on_subsample(fit);
+    cubica_learn_with_bands(fit, &models);
+}
+
+void cubica_separate_spectral(fit *fit) {
+    cubica_separate_screened(fit, separate);
+}

@@ -1,0 +1,217 @@
+/* The linear spline g that minimises <g^2> - 2 <g'> is the nearest to the true score (Cox 1985; Hyvarinen
+ * 2005), and the best estimating function among such splines (Pham and Garat 1997). A penalty on its bends
+ * shrinks it towards a Gaussian's straight line, as strongly as an estimate of the out-of-sample loss says is
+ * right. */
+#include "solvers/spline.h"
+
+#include "base/job.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { KNOTS = SPLINE_PIECES - 1, POWERS = 5 };
+
+typedef struct {
+    int count;
+    double places[KNOTS];
+    /* For the piece after each knot, the sums of t^0 to t^4 over its samples, with t from 0 to 1 along it,
+     * divided by the number of all samples. */
+    double moments[KNOTS][POWERS];
+    double samples;
+} knots;
+
+static double width(const knots *k, int piece) {
+    return k->places[piece + 1] - k->places[piece];
+}
+
+/* The edges of bins at which the knots go: some evenly, for tails and gaps, and some by quantiles, for peaks.
+ */
+static int choose_edges(const histogram *h, int edges[KNOTS]) {
+    int first = quantile_bin(h, 0), stop = HISTOGRAM_BINS, count = 1;
+    while (h->counts[stop - 1] == 0)
+        stop--;
+    edges[0] = first;
+    double covered = 0, q = 0.3;
+    for (int bin = first; bin < stop - 1 && count < KNOTS - 1; bin++) {
+        covered += (1 - q) / (stop - first) + q * h->counts[bin] / h->total;
+        if (covered * (KNOTS - 1) >= count)
+            edges[count++] = bin + 1;
+    }
+    edges[count++] = stop;
+    return count;
+}
+
+/* A bin's samples stand at its two Gauss points, which gives them the spread of a uniform bin. */
+static knots place_knots(const histogram *h) {
+    int edges[KNOTS];
+    knots k = {choose_edges(h, edges), .samples = h->total};
+    for (int i = 0; i < k.count; i++)
+        k.places[i] = bin_edge(h, edges[i]);
+    for (int piece = 0; piece + 1 < k.count; piece++)
+        for (int bin = edges[piece]; bin < edges[piece + 1]; bin++) {
+            if (h->counts[bin] == 0)
+                continue;
+            double low = (bin_edge(h, bin) - k.places[piece]) / width(&k, piece);
+            double high = (bin_edge(h, bin + 1) - k.places[piece]) / width(&k, piece);
+            for (int side = -1; side <= 1; side += 2) {
+                double t = (low + high + side * (high - low) / sqrt(3)) / 2,
+                       term = h->counts[bin] / h->total / 2;
+                for (int power = 0; power < POWERS; power++, term *= t)
+                    k.moments[piece][power] += term;
+            }
+        }
+    return k;
+}
+
+/* A symmetric matrix with two diagonals above the main one: band[i][d] is entry (i, i + d). Two rows of zeros
+ * follow the last, so that the recurrences need no tests. */
+typedef double band[KNOTS + 2][3];
+
+/* In place, to U' D U with D on the diagonal. */
+static void factorise(band a, int count) {
+    for (int i = 0; i < count; i++) {
+        double first = a[i][1] / a[i][0], second = a[i][2] / a[i][0];
+        a[i + 1][0] -= first * a[i][1];
+        a[i + 1][1] -= first * a[i][2];
+        a[i + 2][0] -= second * a[i][2];
+        a[i][1] = first;
+        a[i][2] = second;
+    }
+}
+
+/* Solves in place, and gives the band of the inverse (Takahashi, Fagan and Chin 1973). */
+static void solve(band factors, int count, double x[KNOTS + 2], band inverse) {
+    for (int i = 0; i < count; i++) {
+        x[i + 1] -= factors[i][1] * x[i];
+        x[i + 2] -= factors[i][2] * x[i];
+    }
+    for (int i = count - 1; i >= 0; i--) {
+        const double *u = factors[i];
+        x[i] = x[i] / u[0] - u[1] * x[i + 1] - u[2] * x[i + 2];
+        inverse[i][2] = -u[1] * inverse[i + 1][1] - u[2] * inverse[i + 2][0];
+        inverse[i][1] = -u[1] * inverse[i + 1][0] - u[2] * inverse[i + 1][1];
+        inverse[i][0] = 1 / u[0] - u[1] * inverse[i][1] - u[2] * inverse[i][2];
+    }
+}
+
+typedef struct {
+    double stiffness;
+    int free_ends; /* bit 0: the lower end may bend freely, as at the edge of a bounded density; bit 1: the
+                      upper */
+    double scores[KNOTS + 2];
+    double loss; /* as expected out of sample */
+} candidate;
+
+static void add_penalty(const knots *k, const candidate *c, band a) {
+    for (int i = 0; i + 2 < k->count; i++) {
+        bool is_free = (i == 0 && c->free_ends & 1) || (i + 3 == k->count && c->free_ends & 2);
+        double mean = (width(k, i) + width(k, i + 1)) / 2, left = mean / width(k, i),
+               right = mean / width(k, i + 1);
+        double bend[3] = {left, -left - right, right}, weight = is_free ? 1e-6 : c->stiffness;
+        for (int p = 0; p < 3; p++)
+            for (int q = p; q < 3; q++)
+                a[i + p][q - p] += weight * bend[p] * bend[q];
+    }
+}
+
+/* The mean over a piece's samples of the product of two quadratics in t. */
+static double mean_product(const double moments[POWERS], const double a[3], const double b[3]) {
+    double sum = 0;
+    for (int p = 0; p < 3; p++)
+        for (int q = 0; q < 3; q++)
+            sum += a[p] * b[q] * moments[p + q];
+    return sum;
+}
+
+/* The loss in sample, plus Takeuchi's estimate of what fitting it has gained by chance. */
+static double expected_loss(const knots *k, const double *scores, band inverse) {
+    double loss = 0, chance = 0;
+    for (int i = 0; i + 1 < k->count; i++) {
+        const double *m = k->moments[i], g[3] = {scores[i], scores[i + 1] - scores[i]},
+                     steep = 1 / width(k, i);
+        /* A sample's derivatives of the loss by the scores at the piece's two ends. */
+        const double start[3] = {g[0] + steep, g[1] - g[0], -g[1]}, end[3] = {-steep, g[0], g[1]};
+        loss += mean_product(m, g, g) - 2 * m[0] * g[1] * steep;
+        chance += inverse[i][0] * mean_product(m, start, start) +
+                  2 * inverse[i][1] * mean_product(m, start, end) +
+                  inverse[i + 1][0] * mean_product(m, end, end);
+    }
+    return loss + 3.5 * chance / k->samples;
+}
+
+static candidate fit_candidate(const knots *k, double stiffness, int free_ends) {
+    candidate c = {stiffness, free_ends};
+    band a = {0}, inverse = {0};
+    for (int i = 0; i + 1 < k->count; i++) {
+        const double *m = k->moments[i];
+        a[i][0] += m[0] - 2 * m[1] + m[2];
+        a[i][1] += m[1] - m[2];
+        a[i + 1][0] += m[2];
+        c.scores[i] -= m[0] / width(k, i);
+        c.scores[i + 1] += m[0] / width(k, i);
+    }
+    add_penalty(k, &c, a);
+    factorise(a, k->count);
+    solve(a, k->count, c.scores, inverse);
+    c.loss = expected_loss(k, c.scores, inverse);
+    return c;
+}
+
+static candidate best_candidate(const knots *k) {
+    candidate best = fit_candidate(k, 3, 0);
+    for (double stiffness = best.stiffness; stiffness * k->samples > 0.1; stiffness /= 2.5)
+        for (int free_ends = 0; free_ends < 4; free_ends++) {
+            candidate c = fit_candidate(k, stiffness, free_ends);
+            best = c.loss < best.loss ? c : best;
+        }
+    return best;
+}
+
+/* Fills the heap below `node` with the knots from `*next` on, in order. Unused ones are never reached. */
+static void fill_tree(const knots *k, double *tree, int node, int *next) {
+    if (node >= SPLINE_PIECES)
+        return;
+    fill_tree(k, tree, 2 * node, next);
+    tree[node] = *next < k->count ? k->places[*next] : 1e30;
+    ++*next;
+    fill_tree(k, tree, 2 * node + 1, next);
+}
+
+/* Beyond the samples the loss must rise, or the likelihood would gain by pushing them out there. */
+static void tabulate(const knots *k, double *scores, double *spline) {
+    const int last = k->count - 1;
+    memset(spline, 0, SPLINE_PARAMETERS * sizeof *spline);
+    fill_tree(k, spline + SPLINE_TREE, 1, &(int){0});
+    double gentlest = 1 / (k->places[last] - k->places[0]), loss = 0, typical_loss = 0;
+    scores[0] = fmin(scores[0], -gentlest);
+    scores[last] = fmax(scores[last], gentlest);
+    for (int piece = 0; piece <= k->count; piece++) {
+        int knot = MAX(piece - 1, 0), inner = MIN(knot, last - 1);
+        double slope = (scores[inner + 1] - scores[inner]) / width(k, inner);
+        bool outer = piece == 0 || piece == k->count;
+        spline[SPLINE_ORIGIN + piece] = k->places[knot];
+        spline[SPLINE_SCORE + piece] = scores[knot];
+        spline[SPLINE_SLOPE + piece] = outer ? fmax(slope, 0) : slope;
+        spline[SPLINE_LOSS + piece] = loss;
+        typical_loss += outer ? 0 : loss * k->moments[knot][0];
+        loss += outer ? 0 : (scores[knot] + scores[knot + 1]) / 2 * width(k, knot);
+    }
+    for (int piece = 0; piece <= k->count; piece++) /* small losses round less */
+        spline[SPLINE_LOSS + piece] -= typical_loss;
+}
+
+/* Of a density that is flat on each piece, with Miller and Madow's correction for the sample's size. */
+static double entropy(const knots *k) {
+    double sum = (k->count - 2) / (2 * k->samples);
+    for (int i = 0; i + 1 < k->count; i++)
+        if (k->moments[i][0] > 0)
+            sum -= k->moments[i][0] * log(k->moments[i][0] / width(k, i));
+    return sum;
+}
+
+double cubica_learn_score(const histogram *histogram, double *spline) {
+    knots k = place_knots(histogram);
+    candidate best = best_candidate(&k);
+    tabulate(&k, best.scores, spline);
+    return entropy(&k);
+}
