@@ -1,8 +1,15 @@
 #include "report/charts.h"
 
 #include <math.h>
+#include <string.h>
 
-enum { SPECTRUM_POINTS = 128, SPECTROGRAM_ROWS = 96, MOST_NAMED_WEIGHTS = 6, MOST_BARS = 256 };
+enum {
+    SPECTRUM_POINTS = 128,
+    SPECTROGRAM_ROWS = 96,
+    LETTERS_UNDER_BARS = 24,
+    MOST_BARS = 256,
+    STRONGEST_NAMED = 3
+};
 
 static const double SPECTRUM_DECIBELS = 60, SPECTROGRAM_DECIBELS = 70;
 static const double LOWEST_HEARD_HZ = 30, HIGHEST_SPECTROGRAM_HZ = 8000, HIGHEST_EEG_HZ = 100;
@@ -170,6 +177,13 @@ static void put_bars(page *page, const double *weights, int channels) {
     cubica_put(page, "<path class=guide d='M0 %dH%d'/></svg>", CHART_HEIGHT / 2, 10 * bars);
 }
 
+static bool names_fit_under_bars(const cubica_signals *x) {
+    size_t longest = 2;
+    for (int i = 0; x->names && i < x->channels; i++)
+        longest = MAX(longest, x->names[i] ? strlen(x->names[i]) : 0);
+    return (longest + 1) * x->channels <= LETTERS_UNDER_BARS;
+}
+
 void cubica_put_weights(page *page, const findings *f, int component) {
     const double *weights = &AT(f->patterns, component, 0);
     int channels = f->x.channels;
@@ -178,16 +192,16 @@ void cubica_put_weights(page *page, const findings *f, int component) {
         cubica_put_scalp_map(page, component);
     else
         put_bars(page, weights, channels);
-    if (channels <= MOST_NAMED_WEIGHTS && !f->head.count) {
+    if (!f->head.count && names_fit_under_bars(&f->x)) {
         cubica_put(page, "<div class=names>");
         for (int i = 0; i < channels; i++) {
             const char *name = cubica_channel_text(page, &f->x, i);
             cubica_put(page, "<bdi title='%s: %.4g'>%s</bdi>", name, weights[i], name);
         }
     } else {
-        const int *order = cubica_strongest(page->job, weights, channels, 3);
+        const int *order = cubica_strongest(page->job, weights, channels, STRONGEST_NAMED);
         cubica_put(page, "<div class=most>most in");
-        for (int i = 0; i < 3; i++)
+        for (int i = 0; i < MIN(channels, STRONGEST_NAMED); i++)
             cubica_put(page, "%s <bdi>%s</bdi>", i ? "," : "", cubica_channel_text(page, &f->x, order[i]));
     }
     cubica_put(page, "</div></figure>");

@@ -85,7 +85,7 @@ static void put_mixtures(page *page, const findings *f) {
         cubica_put(page, "These are the first %d channels. ", f->mixtures.rows);
     cubica_put(page, "Each player is scaled to its own peak.</p><div class=gallery>");
     for (int i = 0; i < f->mixtures.rows; i++) {
-        cubica_put(page, "<div class=card><h3>Channel <bdi>%s</bdi></h3>",
+        cubica_put(page, "<div class=card><h3>%s<bdi>%s</bdi></h3>", text_at(f->x.names, i) ? "" : "Channel ",
                    cubica_channel_text(page, &f->x, i));
         cubica_put_clip(page, f, &f->mixtures, i);
         cubica_put(page, "</div>");
@@ -111,7 +111,7 @@ static void put_numbers(page *page, const findings *f, int component) {
     const cubica_statistics *s = &f->surveys[component].statistics;
     double share = 100 * cubica_model_variance_shares(f->model)[component];
     cubica_put(page, "<dl><div><dt>Variance<dd>%.*f%%</div>", share < 1 ? 2 : 1, share);
-    cubica_put(page, "<div><dt>Skewness<dd>%.2f</div>", s->skewness);
+    cubica_put(page, "<div><dt>Skewness<dd>%.2f</div>", fabs(s->skewness) < 0.005 ? 0 : s->skewness);
     cubica_put(page, "<div><dt>Kurtosis<dd>%.2f <span>± %.2f, %s</span></div>", s->kurtosis,
                s->kurtosis_error, cubica_class_name(s->kind));
     if (f->predicted_sir)

@@ -14,9 +14,9 @@ static inline const char *plural(int64_t count) {
     return count == 1 ? "" : "s";
 }
 
-/* Entry `component` of a list that may be absent, or NULL if it is or the entry is empty. */
-static inline const char *text_at(const char *const *texts, int component) {
-    return texts && texts[component] && *texts[component] ? texts[component] : NULL;
+/* An entry of a list that may be absent, or NULL if it is or the entry is empty. */
+static inline const char *text_at(const char *const *texts, int index) {
+    return texts && texts[index] && *texts[index] ? texts[index] : NULL;
 }
 
 #endif
