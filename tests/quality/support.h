@@ -70,7 +70,7 @@ static inline cubica_signals streamed_copy(cubica_signals *x) {
 /* The steps of cleaning, up to the labels. */
 static inline cubica_model *fit_and_label(const cubica_signals *raw, const cubica_signals *eog,
                                           const cubica_signals *ecg, cubica_artifact *found) {
-    cubica_options options = {.method = "infomax"};
+    cubica_options options = {.method = "adaptive"};
     cubica_highpass *filter = NULL;
     cubica_model *model = NULL;
     assert_ok(cubica_highpass_open(raw, 1, &options, &filter, &error));
