@@ -10,6 +10,7 @@
 #include "cubica/options.h"
 #include "cubica/quality.h"
 #include "cubica/report.h"
+#include "cubica/room.h"
 #include "cubica/signals.h"
 #include "cubica/status.h"
 

@@ -71,6 +71,10 @@ matrix cubica_times_transposed(job *job, matrix a, matrix b) {
     return cubica_times(job, a, cubica_transposed(job, b));
 }
 
+matrix cubica_congruent(job *job, matrix a, matrix m) {
+    return cubica_times_transposed(job, cubica_times(job, a, m), a);
+}
+
 void cubica_assign(matrix to, matrix from) {
     memmove(to.values, from.values, entries(from) * sizeof(double));
 }

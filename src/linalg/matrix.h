@@ -35,6 +35,8 @@ matrix cubica_transposed(job *job, matrix m);
 matrix cubica_times(job *job, matrix a, matrix b);
 matrix cubica_times_transposed(job *job, matrix a, matrix b); /* a b' */
 
+matrix cubica_congruent(job *job, matrix a, matrix m); /* a m a' */
+
 void cubica_assign(matrix to, matrix from);
 void cubica_scale(matrix m, double factor);
 void cubica_add_scaled(matrix to, double factor, matrix from);

@@ -99,7 +99,8 @@ static outcome solve_rung(fit *fit, const rung *rung, void *context) {
                              density->residual,
                              textbook ? !density->orthogonal : CURVATURE_PERIOD,
                              density->extended ? flip_signs : NULL,
-                             choice};
+                             choice,
+                             !textbook && !density->orthogonal};
     if (fit->options->score)
         likelihood.curvature_period = 0;
     descent_limits limits = {density->tolerance, iterations_or(fit, MOST_STEPS),

@@ -94,8 +94,7 @@ matrix cubica_diagonalise_covariances(const fit *fit, matrix covariances, matrix
     matrix blend = cubica_zeros(job, k, k);
     job_mark mark = cubica_mark(job);
     for (int index = 0; index < set.count; index++) {
-        matrix m = cubica_times_transposed(
-            job, cubica_times(job, whitening, (matrix){&AT(covariances, index, 0), k, k}), whitening);
+        matrix m = cubica_congruent(job, whitening, (matrix){&AT(covariances, index, 0), k, k});
         cubica_add_scaled(blend, 1.0 / square(index + 1), m);
         for (int entry = 0; entry < k * k; entry++)
             *set_entry(set, index, entry / k, entry % k) = m.values[entry];
@@ -122,7 +121,29 @@ static void enter_lag(pair_equations *e, int group, const double *covariance,
     }
 }
 
-void cubica_predict_from_lags(fit *fit, matrix lags, bool by_window) {
+/* If a pair has the same autocorrelations, its diagonal entries differ by no more than the noise that is left
+ * off the diagonal, and than what `samples` samples in each matrix show by chance. */
+static void mark_alike_pairs(const fit *fit, matrix unit, matrix covariances, double samples) {
+    job *job = fit->job;
+    const int k = unit.rows;
+    matrix surplus = cubica_zeros(job, k, k);
+    job_mark mark = cubica_mark(job);
+    for (int index = 0; index < covariances.rows; index++) {
+        matrix m = cubica_congruent(job, unit, (matrix){&AT(covariances, index, 0), k, k});
+        for (int i = 0; i < k; i++)
+            for (int j = 0; j < i; j++)
+                AT(surplus, i, j) += square(AT(m, i, i) - AT(m, j, j)) -
+                                     (1 + 6 / sqrt(covariances.rows)) * square(2 * AT(m, i, j));
+        cubica_release(job, mark);
+    }
+    for (int i = 0; i < k; i++)
+        for (int j = 0; j < i; j++)
+            if (AT(surplus, i, j) < 60 / samples && fmin(AT(fit->leaks, i, j), AT(fit->leaks, j, i)) > 0.001)
+                mark_arbitrary(fit->leaks, i, j);
+}
+
+void cubica_predict_from_lags(fit *fit, matrix lags, matrix fitted) {
+    const int windows = fitted.rows / lags.columns;
     job *job = fit->job;
     const dataset *data = &fit->input.white;
     pass request = {PASS_LAGGED, .unmixing = cubica_clone(job, fit->unmixing),
@@ -141,7 +162,8 @@ void cubica_predict_from_lags(fit *fit, matrix lags, bool by_window) {
         matrix own = matrix_rows(covariances, group * all, all);
         cubica_assign(matrix_rows(equations.covariances, group, 1), matrix_rows(own, 0, 1));
         for (int lag = all - lags.columns; lag < all; lag++)
-            enter_lag(&equations, group, &AT(own, lag, 0), &AT(by_window ? own : overall, lag, 0));
+            enter_lag(&equations, group, &AT(own, lag, 0), &AT(windows > 1 ? own : overall, lag, 0));
     }
     fit->leaks = cubica_predict_leaks(job, &equations);
+    mark_alike_pairs(fit, request.unmixing, fitted, (double)dataset_samples(data) / windows);
 }

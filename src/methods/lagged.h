@@ -18,7 +18,7 @@ matrix cubica_lagged_covariances(job *job, const dataset *data, const pass *requ
  * Returns rotation x whitening. */
 matrix cubica_diagonalise_covariances(const fit *fit, matrix covariances, matrix whitening, outcome *outcome);
 
-/* Sets fit->leaks. With `by_window`, the method used each stretch's own autocorrelations. */
-void cubica_predict_from_lags(fit *fit, matrix lags, bool by_window);
+/* Sets fit->leaks, given the covariances that were fitted: one for each window and lag. */
+void cubica_predict_from_lags(fit *fit, matrix lags, matrix fitted);
 
 #endif

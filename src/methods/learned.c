@@ -76,14 +76,19 @@ static score_pass_sums measure_bands(job *job, const dataset *data, matrix unmix
         unmixing.rows);
 }
 
-/* The quietest tiles hold only noise, and left alone the likelihood would bend the unmixing to fit it. Their
- * level is near the harmonic mean of the variances; a floor well above that takes their weight away. */
+/* The quietest tiles hold only noise, and left alone the likelihood would bend the unmixing to fit it. A
+ * floor well above their level takes their weight away. Under -50 dB the bend is too slight to need much. */
+static double floor_above(double noise) {
+    return fmin(noise * fmin(2 + 1e5 * noise, 10), 1);
+}
+
+/* The harmonic mean of the tiles' variances, which the mean slope gives, is near that of the quietest. */
 static void learn_floors(const learned *l, const dataset *data) {
     job *job = l->fit->job;
     const matrix unmixing = l->fit->unmixing;
     double *floors = measure_bands(job, data, unmixing, NULL).slopes.values;
     for (int i = 0; i < unmixing.rows; i++)
-        floors[i] = fmin(10 / floors[i], 1);
+        floors[i] = floor_above(1 / floors[i]);
     matrix gradient = measure_bands(job, data, unmixing, floors).gradient;
     for (int i = 0; i < unmixing.rows; i++)
         if (l->in_bands[i]) {
@@ -114,11 +119,23 @@ static void learn_models(const learned *l, const rung *rung, bool first_round) {
     cubica_parallel(job, k, 2e6 * k, learn_density, &lesson);
 }
 
+/* The square of the change between two unmixings in units of its sampling error, for the mean pair. */
+static double distance_moved(const likelihood *l, matrix from, matrix to) {
+    matrix change = cubica_times(l->job, to, cubica_inverse(l->job, from));
+    double sum = 0;
+    for (int i = 0; i < change.rows; i++)
+        for (int j = 0; j < change.rows; j++)
+            if (i != j)
+                sum +=
+                    AT(change, i, j) *
+                    ((l->means.slopes.values[i] + l->scores.linear[i]) * AT(change, i, j) + AT(change, j, i));
+    return sum * (double)dataset_samples(l->data) / MAX(1, change.rows * (change.rows - 1));
+}
+
 outcome cubica_learn_on_rung(fit *fit, const rung *rung, void *context) {
     const learned *l = context;
     job *job = fit->job;
-    const int k = fit->unmixing.rows, most_rounds = rung->last ? 12 : 4,
-              most_steps = iterations_or(fit, MOST_STEPS);
+    const int most_rounds = rung->last ? 12 : 4, most_steps = iterations_or(fit, MOST_STEPS);
     const bool banded = count_in_bands(l) > 0;
     cubica_keep_resident(job, rung->data, TIME);
     if (banded)
@@ -128,7 +145,8 @@ outcome cubica_learn_on_rung(fit *fit, const rung *rung, void *context) {
                              rung->covariance,
                              l->scores,
                              .residual = SCALED_GRADIENT,
-                             .curvature_period = banded ? 1 : CURVATURE_PERIOD};
+                             .curvature_period = banded ? 1 : CURVATURE_PERIOD,
+                             .cautious = true};
     descent_limits limits = {rung->last ? tolerance_or(fit, 0.1 * sampling_error(rung->data))
                                         : sampling_error(rung->data) / 2,
                              0, 0.01, 0.5};
@@ -136,11 +154,12 @@ outcome cubica_learn_on_rung(fit *fit, const rung *rung, void *context) {
     outcome result = {0};
     for (int round = 0, steps = 0; steps < most_steps; round++) {
         learn_models(l, rung, round == 0);
+        matrix before = cubica_clone(job, fit->unmixing);
         limits.max_iterations = MIN(most_steps - steps, 25);
         result = cubica_maximise_likelihood(&likelihood, limits, fit->unmixing);
         /* The models have settled once relearning them moves the fit by a fraction of its sampling error. */
-        bool settled = result.gain * (double)dataset_samples(rung->data) < 0.05 * k * (k - 1) ||
-                       round + 1 == most_rounds;
+        double moved = distance_moved(&likelihood, before, fit->unmixing);
+        bool settled = moved < 0.1 || round + 1 == most_rounds;
         steps += result.iterations;
         if (settled && rung->last && !result.converged && steps < most_steps) {
             limits.max_iterations = most_steps - steps;
@@ -155,20 +174,22 @@ outcome cubica_learn_on_rung(fit *fit, const rung *rung, void *context) {
     return result;
 }
 
-double *cubica_band_gains(const fit *fit, const dataset *data) {
+band_survey cubica_survey_bands(const fit *fit) {
     /* Half the expected log of a chi-square of BAND_WIDTH degrees over that number, and its spread in a band.
      */
     const double by_chance = 0.0319, spread = 0.045;
     job *job = fit->job;
     matrix unit = cubica_clone(job, fit->unmixing);
     cubica_unit_variance(job, unit, fit->input.covariance);
-    double *gains = measure_bands(job, data, unit, NULL).losses.values;
+    const dataset *data = &fit->input.white;
+    score_pass_sums means = measure_bands(job, data, unit, NULL);
+    double *gains = means.losses.values;
     /* The zeros that pad the last tile lower its variances. */
     double samples = (double)dataset_samples(data), tiles = ceil(samples / TILE);
     double padding = -log(samples / TILE - (tiles - 1)) / 2 / tiles;
     for (int i = 0; i < unit.rows; i++)
         gains[i] = -gains[i] - padding - by_chance - 4 * spread / sqrt(samples / BAND_WIDTH);
-    return gains;
+    return (band_survey){gains, 1 / cubica_largest_entry(means.slopes)};
 }
 
 void cubica_separate_screened(fit *fit, void (*separate)(struct fit *fit)) {

@@ -22,9 +22,13 @@ outcome cubica_learn_on_rung(fit *fit, const rung *rung, void *context);
 learned cubica_learn_densities(fit *fit);
 void cubica_learn_with_bands(fit *fit, learned *models);
 
-/* For each source of fit->unmixing, at unit variance: the entropy that the time-frequency model saves on
- * white Gaussian noise, beyond chance. */
-double *cubica_band_gains(const fit *fit, const dataset *data);
+/* What the time-frequency model sees in the sources of fit->unmixing, at unit variance. */
+typedef struct {
+    double *gains;      /* the entropy that it saves each source, beyond chance */
+    double least_noise; /* the variance of the quiet tiles, in the source where that is least */
+} band_survey;
+
+band_survey cubica_survey_bands(const fit *fit);
 
 /* Runs `separate` without silence and wild samples, and then gives the sources unit variance on all. */
 void cubica_separate_screened(fit *fit, void (*separate)(struct fit *fit));

@@ -43,6 +43,9 @@ struct method {
 const method *cubica_checked_method(job *job);
 const method *cubica_find_method(const char *name);
 
+/* Whitens the surveyed samples, and runs the fit's method on them. */
+void cubica_run_method(fit *fit, const survey *survey, precision precision);
+
 void cubica_separate_auto(fit *fit);
 void cubica_separate_adaptive(fit *fit);
 void cubica_separate_spectral(fit *fit);

@@ -12,5 +12,5 @@ void cubica_separate_sobi(fit *fit) {
     matrix covariances =
         cubica_lagged_covariances(fit->job, &fit->input.white, &(pass){PASS_LAGGED, .parameters = lags});
     fit->unmixing = cubica_diagonalise_covariances(fit, covariances, fit->unmixing, &fit->outcome);
-    cubica_predict_from_lags(fit, lags, false);
+    cubica_predict_from_lags(fit, lags, covariances);
 }

@@ -64,8 +64,7 @@ static double left_over(const windowed *w, matrix unmixing) {
     cubica_normalise_rows(unit);
     double sum = 0;
     for (int lag = 0; lag < w->overall.rows; lag++) {
-        matrix m = cubica_times_transposed(
-            job, cubica_times(job, unit, square_row(w->overall, lag, unit.rows)), unit);
+        matrix m = cubica_congruent(job, unit, square_row(w->overall, lag, unit.rows));
         for (int i = 0; i < m.rows; i++)
             AT(m, i, i) = 0;
         sum += cubica_inner(m, m);
@@ -115,5 +114,5 @@ void cubica_separate_sons(fit *fit) {
     fit->unmixing = cubica_diagonalise_covariances(fit, w.covariances, fit->unmixing, &fit->outcome);
     if (may_be_robust)
         try_robust_whitening(&w, forced);
-    cubica_predict_from_lags(fit, lags, windows > 1);
+    cubica_predict_from_lags(fit, lags, w.covariances);
 }

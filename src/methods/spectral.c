@@ -29,6 +29,11 @@ static void separate(fit *fit) {
         models.in_bands[i] = true;
     cubica_start_on_subsample(fit);
     cubica_learn_with_bands(fit, &models);
+    const double *gains = cubica_survey_bands(fit).gains;
+    bool *steady_and_white = NEW(fit->job, bool, fit->unmixing.rows);
+    for (int i = 0; i < fit->unmixing.rows; i++)
+        steady_and_white[i] = gains[i] <= 0;
+    cubica_mark_featureless(fit->leaks, steady_and_white);
 }
 
 void cubica_separate_spectral(fit *fit) {

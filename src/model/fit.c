@@ -2,6 +2,7 @@
 #include "engine/blocks.h"
 #include "methods/ladder.h"
 #include "model/model.h"
+#include "model/stability.h"
 #include "model/verdict.h"
 #include "prepare/levels.h"
 
@@ -19,11 +20,7 @@ static void separate(fit *fit, const cubica_signals *x) {
     cubica_begin_stage(job, "whitening");
     survey survey = cubica_survey_channels(job, x, cubica_select_samples(job, x->samples));
     cubica_warn_of_clipping(job, &survey, fit->remarks);
-    fit->input = cubica_prepare(job, &survey, precision_for(fit->options), fit->remarks);
-    const int k = dataset_rows(&fit->input.white);
-    fit->unmixing = follows_textbook(fit) ? cubica_clone(job, fit->input.start) : cubica_identity(job, k);
-    cubica_begin_stage(job, fit->method->info.name);
-    fit->method->separate(fit);
+    cubica_run_method(fit, &survey, precision_for(fit->options));
 }
 
 /* The mixing matrix in the survey's units. */
@@ -75,7 +72,7 @@ static void make_canonical(fit *fit) {
     for (size_t i = 0; i < entries(order); i++)
         order.values[i] = fabs(order.values[i]);
     if (fit->leaks.values)
-        fit->leaks = cubica_times_transposed(job, cubica_times(job, order, fit->leaks), order);
+        fit->leaks = cubica_congruent(job, order, fit->leaks);
 }
 
 static void add_matrix(field_list *fields, const char *name, matrix m) {
@@ -118,6 +115,8 @@ static void fit_instantaneous(fit *fit, const cubica_signals *x, field_list *fie
     cubica_add_field(fields, "chosen", fit->chosen ? &fit->chosen : NULL, NULL);
     cubica_add_field(fields, "left_out", fit->left_out, (int64_t[]){fit->left_out_count, 2});
     cubica_judge_fit(fit, fields);
+    if (fit->options->bootstrap > 0)
+        cubica_add_field(fields, "stability", cubica_stability(fit), (int64_t[]){fit->unmixing.rows});
 }
 
 static void fit_convolutive(fit *fit, const cubica_signals *x, field_list *fields) {

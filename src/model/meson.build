@@ -1,1 +1,1 @@
-numerics_sources += files('fit.c', 'model.c', 'transform.c', 'verdict.c')
+numerics_sources += files('fit.c', 'model.c', 'stability.c', 'transform.c', 'verdict.c')

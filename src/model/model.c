@@ -108,7 +108,7 @@ static void check_frames(job *job, const cubica_field *fields, int count, const 
     int64_t length = integer_in(find(fields, count, "frame_length")),
             hop = integer_in(find(fields, count, "hop"));
     if (length < 32 || length > LONGEST_FRAME || (length & (length - 1)) || extents['b'] != length / 2 + 1 ||
-        hop < 1 || hop > length / 2)
+        hop < length / 8 || hop > length / 2)
         cubica_fail(job, CUBICA_BAD_INPUT,
                     "the model's fields \"frame_length\", \"hop\" and \"filters\" do not fit each other");
 }

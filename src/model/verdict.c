@@ -2,10 +2,6 @@
 
 #include <inttypes.h>
 
-/* A fit to sources that its method cannot tell apart still finds some chance structure, and then predicts
- * leaks of a few percent where the truth is a half. */
-static const double ARBITRARY_LEAK = 0.015;
-
 static double *predicted_sirs(job *job, matrix leaks) {
     double *decibels = NEW(job, double, leaks.rows);
     for (int i = 0; i < leaks.rows; i++)
@@ -15,7 +11,7 @@ static double *predicted_sirs(job *job, matrix leaks) {
 
 static void gather_group(matrix leaks, int member, int64_t group, int64_t *groups) {
     for (int other = 0; other < leaks.rows; other++)
-        if (groups[other] == 0 && fmin(AT(leaks, member, other), AT(leaks, other, member)) > ARBITRARY_LEAK) {
+        if (groups[other] == 0 && fmin(AT(leaks, member, other), AT(leaks, other, member)) > FLAGGED_LEAK) {
             groups[member] = groups[other] = group;
             gather_group(leaks, other, group, groups);
         }

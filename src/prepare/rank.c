@@ -162,8 +162,7 @@ static void warn_of_gap(const double *variances, int rank, remarks *remarks) {
 
 basis cubica_find_rank(job *job, const survey *survey, remarks *remarks) {
     live_channels live = find_live_channels(job, survey, remarks);
-    matrix correlation = cubica_times_transposed(job, cubica_times(job, live.standardise, survey->covariance),
-                                                 live.standardise);
+    matrix correlation = cubica_congruent(job, live.standardise, survey->covariance);
     decomposition eigen = cubica_eigensystem(job, correlation);
     double error = survey->accuracy * eigen.values[0], least = eigen.values[live.count - 1];
     basis found = whiten_covariance(job, eigen, 100 * error);

@@ -103,9 +103,7 @@ prepared cubica_prepare(job *job, const survey *survey, precision precision, rem
     result.white.whitening = found.whitening;
     result.white.precision = precision;
     result.colouring = found.colouring;
-    result.covariance =
-        whitens ? cubica_identity(job, found.whitening.rows)
-                : cubica_times_transposed(job, cubica_times(job, found.whitening, survey->covariance),
-                                          found.whitening);
+    result.covariance = whitens ? cubica_identity(job, found.whitening.rows)
+                                : cubica_congruent(job, found.whitening, survey->covariance);
     return result;
 }

@@ -203,7 +203,7 @@ outcome cubica_descend(job *job, const objective *objective, descent_limits limi
             break;
         double before = d.here.loss;
         result.stalled = !take_step(&d);
-        result.gain += before - d.here.loss;
+
         bool idle = before - d.here.loss <= d.here.loss_noise && d.here.residual >= least_residual;
         idle_steps = idle ? idle_steps + 1 : 0;
         least_residual = idle_steps == 0 ? d.here.residual : least_residual;

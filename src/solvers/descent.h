@@ -40,7 +40,7 @@ typedef struct {
     bool converged;
     bool stalled; /* no step lowered the loss */
     double residual;
-    double gain; /* how far the loss fell */
+
 } outcome;
 
 /* Improves `unmixing` in place. The options give the history and the number of line searches. */

@@ -60,16 +60,11 @@ typedef struct {
 static void measure(evaluator *e, matrix unmixing) {
     likelihood *l = e->likelihood;
     job *job = l->job;
-    const int k = unmixing.rows;
     bool curved = l->curvature_period > 0 && l->evaluations % l->curvature_period == 0;
     matrix means = cubica_score_means(job, l->data, &l->scores,
                                       &(pass){PASS_SCORE, curved ? WITH_CURVATURE : 0, .unmixing = unmixing});
     cubica_assign(e->kept_means, means); /* without curvature this is shorter, and the last one stays */
-    cubica_assign(l->source_covariance,
-                  cubica_times_transposed(job, cubica_times(job, unmixing, l->covariance), unmixing));
-    for (int i = 0; l->curvature_period == 0 && i < k; i++)
-        for (int j = 0; j < k; j++)
-            AT(l->means.curvature, i, j) = l->means.slopes.values[i] * AT(l->source_covariance, j, j);
+    cubica_assign(l->source_covariance, cubica_congruent(job, unmixing, l->covariance));
     e->log_determinant = l->orthogonal ? 0 : cubica_log_determinant(job, unmixing);
     l->evaluations++;
 }
@@ -106,6 +101,16 @@ static double largest_scaled_gradient(const probe *probe) {
     return sqrt(largest);
 }
 
+/* A kept <g'(y_i) y_j^2> can hang on one spike of y_j, and then says little about a step of any length. */
+static double curvature_of(const likelihood *l, int i, int j) {
+    double weight = l->scores.weights[i], variance = AT(l->source_covariance, j, j);
+    double linear = l->scores.linear[i] * variance, measured = weight * AT(l->means.curvature, i, j) + linear;
+    double if_independent = weight * l->means.slopes.values[i] * variance + linear;
+    if (l->curvature_period == 0)
+        return if_independent;
+    return l->cautious && i != j ? MAX(measured, if_independent * 0.5) : measured;
+}
+
 static void assemble(const evaluator *e, probe *probe) {
     const likelihood *l = e->likelihood;
     const matrix covariance = l->source_covariance;
@@ -117,8 +122,7 @@ static void assemble(const evaluator *e, probe *probe) {
         magnitude += square(fabs(weight * l->means.losses.values[i]) + 1);
         for (int j = 0; j < covariance.rows; j++) {
             AT(probe->gradient, i, j) = weight * AT(l->means.gradient, i, j) + linear * AT(covariance, i, j);
-            AT(probe->curvature, i, j) =
-                weight * AT(l->means.curvature, i, j) + linear * AT(covariance, j, j);
+            AT(probe->curvature, i, j) = curvature_of(l, i, j);
         }
         AT(probe->gradient, i, i) -= l->orthogonal ? 0 : 1;
     }

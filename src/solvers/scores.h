@@ -39,6 +39,7 @@ struct likelihood {
     /* Optional: may change the weights and linear terms (returns 1) or the table too (returns 2). */
     int (*revise)(likelihood *likelihood);
     void *context;
+    bool cautious; /* keep the curvature from falling far under what independent sources would give */
 
     /* At the matrix last evaluated, for `revise` to read. */
     score_pass_sums means;

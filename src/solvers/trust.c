@@ -1,8 +1,10 @@
 #include "solvers/trust.h"
 
-#include <math.h>
+#include "solvers/cumulants.h"
 
 enum { GROUPS = 16 };
+
+static const double DOUBTFUL_LEAK = 0.001;
 
 int cubica_trust_groups(job *job, const dataset *data, int64_t most_samples, int unit,
                         const cubica_span **groups) {
@@ -58,7 +60,7 @@ static double predict_leak(const pair_equations *e, int i, int j) {
     }
     double variance = (squares - sum * sum / groups) / (groups - 1) * e->share;
     double leak = e->constraint == UNCONSTRAINED ? variance * power_j / power_i : variance;
-    return leak >= 0 && leak < 1 ? leak : 1; /* also where it is undefined */
+    return leak >= 0 && leak < ARBITRARY_LEAK ? leak : ARBITRARY_LEAK; /* also where it is undefined */
 }
 
 matrix cubica_predict_leaks(job *job, const pair_equations *equations) {
@@ -99,6 +101,46 @@ static void remove_mean_scores(job *job, pair_equations *e, const scores *scores
                               cubica_score_sums(&AT(means, group, 0), flags, k).totals);
 }
 
+static bool is_doubtful(matrix leaks, int i, int j) {
+    return fmin(AT(leaks, i, j), AT(leaks, j, i)) > DOUBTFUL_LEAK;
+}
+
+void cubica_mark_featureless(matrix leaks, const bool *featureless) {
+    for (int i = 0; i < leaks.rows; i++)
+        for (int j = 0; j < i; j++)
+            if (featureless[i] && featureless[j] && is_doubtful(leaks, i, j))
+                mark_arbitrary(leaks, i, j);
+}
+
+/* The Jarque-Bera statistic a sample, of what the source's score can see: an odd score is blind to skew. */
+static double visible_contrast(const scores *scores, int i, double skewness, double kurtosis) {
+    const double *score = &AT(scores->table, i, 0);
+    bool powers = score[0] == SCORE_POWERS;
+    bool sees_skew = powers ? score[1] != 0 : score[0] == SCORE_SPLINE,
+         sees_kurtosis = !powers || score[2] != 0;
+    return score[0] == SCORE_BANDS ? INFINITY
+                                   : source_contrast(sees_skew * skewness, sees_kurtosis * kurtosis);
+}
+
+static void mark_gaussian_pairs(job *job, const dataset *data, const scores *scores, matrix unmixing,
+                                matrix leaks) {
+    const int k = leaks.rows;
+    bool any = false, *gaussian = NEW(job, bool, k);
+    for (int i = 0; i < k * k; i++)
+        any |= is_doubtful(leaks, i / k, i % k);
+    if (!any)
+        return;
+    pass request = {PASS_PAIRS, .unmixing = cubica_clone(job, unmixing)};
+    cubica_normalise_rows(request.unmixing);
+    pair_sums sums = cubica_pair_sums(cubica_run_pass(job, data, &request).values, k);
+    double samples = (double)dataset_samples(data),
+           chance = 26 + 2 * k; /* more directions hold more by chance */
+    for (int i = 0; i < k; i++)
+        gaussian[i] = visible_contrast(scores, i, AT(sums.third, i, i) / samples,
+                                       AT(sums.fourth, i, i) / samples - 3) < chance / samples;
+    cubica_mark_featureless(leaks, gaussian);
+}
+
 matrix cubica_leaks_of_scores(job *job, const dataset *data, const scores *scores, constraint constraint,
                               matrix unmixing) {
     const int k = unmixing.rows;
@@ -116,6 +158,7 @@ matrix cubica_leaks_of_scores(job *job, const dataset *data, const scores *score
         enter_group(&equations, scores, group, cubica_score_sums(&AT(means, group, 0), request.flags, k));
     remove_mean_scores(job, &equations, scores, means, request.flags);
     cubica_assign(leaks, cubica_predict_leaks(job, &equations));
+    mark_gaussian_pairs(job, data, scores, unmixing, leaks);
     cubica_release(job, mark);
     return leaks;
 }

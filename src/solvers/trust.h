@@ -35,6 +35,18 @@ pair_equations cubica_new_equations(job *job, const dataset *data, constraint co
 /* The expected power of source j in output i, relative to that of source i. */
 matrix cubica_predict_leaks(job *job, const pair_equations *equations);
 
+/* The leak of a pair that is turned by an arbitrary angle, and the least leak both ways that is flagged as
+ * such. */
+static const double ARBITRARY_LEAK = 0.2, FLAGGED_LEAK = 0.1;
+
+static inline void mark_arbitrary(matrix leaks, int i, int j) {
+    AT(leaks, i, j) = AT(leaks, j, i) = ARBITRARY_LEAK;
+}
+
+/* A fit to sources that its method cannot tell apart finds chance structure, and then predicts leaks of a
+ * percent. Marks the doubtful pairs of which neither source has a feature. */
+void cubica_mark_featureless(matrix leaks, const bool *featureless);
+
 /* In dB, and finite. */
 static inline double predicted_sir(matrix leaks, int source) {
     double total = 1e-15;
