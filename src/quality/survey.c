@@ -103,7 +103,7 @@ static void first_look(void *context, const row_stretch *stretch) {
 /* Central bins are about samples^(-1/3) of the middle half wide, if the outermost then reach the extremes.
  * Each holds a whole number of steps, or quantised samples would fall on them like a comb. */
 static void place_histogram(const surveying *s, const row_survey *survey, row_tally *tally) {
-    double pilot[PILOT_DRAWS];
+    double pilot[PILOT_DRAWS] = {0};
     int count = MIN(PILOT_DRAWS, survey->draw_count);
     for (int i = 0; i < count; i++)
         pilot[i] = survey->draws[(int64_t)i * survey->draw_count / count];
