@@ -3,12 +3,12 @@
 #ifndef CUBICA_CLI_H
 #define CUBICA_CLI_H
 
-#include "cubica/quality.h"
-#include "cubica/report.h"
+#include "cubica/room.h"
 #include "cubica_io.h"
 
 #include <jansson.h>
 #include <stdbool.h>
+#include <string.h>
 
 #define CHECK(call)                                                                                          \
     do {                                                                                                     \
@@ -20,6 +20,7 @@
 #define LENGTH(array) ((int)(sizeof(array) / sizeof(__typeof__((array)[0]))))
 
 typedef struct cli_run cli_run;
+typedef cubica_status (*cli_step)(cli_run *run);
 
 typedef struct {
     const char *name;
@@ -32,13 +33,13 @@ typedef struct {
     const cli_flag *flags; /* its own, up to one without a name */
     int least_inputs;      /* 0 for a command that takes none */
     bool reads, fits;      /* it takes the flags for reading recordings; the options of a fit */
-    cubica_status (*run)(cli_run *run);
+    cli_step run;
     void (*show)(const cli_run *run);
 } cli_command;
 
-extern const cli_command cubica_separate_command, cubica_apply_command, cubica_mix_command,
-    cubica_score_command, cubica_compare_command, cubica_info_command, cubica_convert_command,
-    cubica_demo_command;
+extern const cli_command cubica_separate_command, cubica_apply_command, cubica_clean_command,
+    cubica_mix_command, cubica_score_command, cubica_compare_command, cubica_info_command,
+    cubica_convert_command, cubica_demo_command;
 
 typedef struct {
     const char *flag; /* NULL for an input */
@@ -53,13 +54,16 @@ struct cli_run {
     int64_t memory; /* the limit on the whole program; 0 for none */
     cubica_outputs *outputs;
     json_t *result;
-    bool result_lost; /* for lack of memory */
-    FILE *text;       /* where `show` prints */
+    bool result_lost;     /* for lack of memory */
+    FILE *text;           /* where `show` prints */
+    const cli_run *batch; /* the run of which this is one file; or NULL */
+    int failed_files;
     struct cli_resource *resources;
     cubica_error error;
 };
 
 /* run.c. What is kept or taken is released when the run ends. */
+cubica_status cubica_cli_perform(cli_run *run, cli_step step); /* and commit its files */
 cubica_status cubica_cli_keep(cli_run *run, void *resource, void (*release)(void *));
 cubica_status cubica_cli_take(cli_run *run, size_t count, size_t size, void *pointer); /* zeroed */
 cubica_status cubica_cli_print(cli_run *run, const char **text, const char *format, ...)
@@ -71,6 +75,11 @@ cubica_status cubica_cli_about(cli_run *run, const char *path, cubica_status sta
     (cubica_set_error(&(run)->error, CUBICA_BAD_OPTION, __VA_ARGS__), CUBICA_BAD_OPTION)
 #define cubica_cli_refuse(run, ...)                                                                          \
     (cubica_set_error(&(run)->error, CUBICA_BAD_INPUT, __VA_ARGS__), CUBICA_BAD_INPUT)
+
+/* batch.c. Performs `step` on each input as a run of its own, shows it, and adds its result to "files". */
+cubica_status cubica_cli_each_input(cli_run *run, cli_step step);
+/* Where a flag's value is a folder/, puts in its place the input's name in that folder, with this ending. */
+cubica_status cubica_cli_name_in_folder(cli_run *run, const char *flag, const char *ending, bool written);
 
 /* progress.c */
 void cubica_cli_watch_signals(void);
@@ -89,6 +98,8 @@ cubica_status cubica_cli_number(cli_run *run, const char *flag, double *value); 
 cubica_status cubica_cli_list(cli_run *run, const char *flag, const char *text, cubica_list *list);
 bool cubica_cli_offers(const cubica_option_info *option);
 void cubica_cli_help(const cli_command *command);
+void cubica_cli_overview(const cli_command *const *commands, FILE *stream); /* the list ends in NULL */
+void cubica_cli_manual(const cli_command *const *commands);
 
 /* input.c */
 typedef struct {
@@ -108,6 +119,7 @@ cubica_status cubica_cli_open_paths(cli_run *run, const char *const *paths, int 
 cubica_status cubica_cli_view(cli_run *run, cli_input *input, int count);
 cubica_status cubica_cli_select(cli_run *run, cli_input *input, const char *list);
 cubica_status cubica_cli_load(cli_run *run, cubica_signals *x);
+bool cubica_cli_is_small(const cli_run *run, const cubica_signals *x, bool slow_to_read);
 cubica_status cubica_cli_load_if_small(cli_run *run, cli_input *input);
 cubica_status cubica_cli_read_matrix(cli_run *run, const char *path, cubica_signals *matrix);
 /* Puts the input's size in the result, and the channels that are left out. */
@@ -117,14 +129,37 @@ void cubica_cli_show_input(const cli_run *run);
 cubica_status cubica_cli_plan_output(cli_run *run, const cli_input *input, cubica_write_options *options);
 extern const char cubica_output_help[], cubica_format_help[];
 
+/* saved.c */
+cubica_status cubica_cli_load_model(cli_run *run, const char *path, cubica_model **model);
+cubica_status cubica_cli_match_channels(cli_run *run, const cubica_model *model, cli_input *input);
+/* Fills in the components that --remove lists. */
+cubica_status cubica_cli_parse_removed(cli_run *run, const cubica_model *model,
+                                       cubica_report_options *contents);
+/* Writes what --eeglab and --report ask for; the report shows `x`. */
+cubica_status cubica_cli_export(cli_run *run, const cubica_model *model, const cli_input *input,
+                                const cubica_signals *x, cubica_report_options contents);
+
+/* monitors.c. The recording's channels of one kind at the input's rate, with `channels` 0 if there are none.
+ */
+cubica_status cubica_cli_monitors(cli_run *run, const cli_input *input, cubica_channel_kind kind,
+                                  cubica_signals *monitors);
+
 /* fitting.c */
+/* Finds what would stop the writing before a fit, and not after it. `saved` is the model's path, or NULL. */
+cubica_status cubica_cli_check_outputs(cli_run *run, const cli_input *input, const char *saved,
+                                       cubica_write_options *writing);
+cubica_status cubica_cli_share_memory(cli_run *run); /* gives the options what is left of --memory */
+cubica_status cubica_cli_keep_model(cli_run *run, cubica_model *model);
 /* Gives the run's options the input's runs, its bad spans, those of --exclude, and the memory that is left.
  */
 cubica_status cubica_cli_prepare_fit(cli_run *run, const cli_input *input);
 cubica_status cubica_cli_fit(cli_run *run, const cubica_signals *x, const cubica_options *options,
                              cubica_model **model);
-cubica_status cubica_cli_load_model(cli_run *run, const char *path, cubica_model **model);
+/* Fits the input, or a filtered copy `x`, with the run's options, and describes the model. */
+cubica_status cubica_cli_fit_input(cli_run *run, const cli_input *input, const cubica_signals *x,
+                                   cubica_model **model);
 void cubica_cli_describe_model(cli_run *run, const cubica_model *model);
+void cubica_cli_show_fit(const cli_run *run);
 void cubica_cli_show_model(const cli_run *run);
 cubica_status cubica_cli_report(cli_run *run, const char *path, const cubica_model *model,
                                 const cubica_signals *x, const cubica_report_options *contents);
@@ -134,9 +169,13 @@ cubica_status cubica_cli_sources(cli_run *run, const cubica_model *model, const 
                                  cubica_signals *sources);
 cubica_status cubica_cli_without(cli_run *run, const cubica_model *model, const cubica_signals *x,
                                  const int *components, int count, cubica_signals *cleaned);
-/* matrix x, and Gaussian noise of these deviations unless they are NULL. */
 cubica_status cubica_cli_mixture(cli_run *run, const cubica_signals *matrix, const cubica_signals *x,
-                                 const double *noise, uint64_t seed, cubica_signals *mixture);
+                                 cubica_signals *mixture);
+/* `responses` has a view for each channel of x. */
+cubica_status cubica_cli_convolved(cli_run *run, const cubica_signals *responses, const cubica_signals *x,
+                                   cubica_signals *mixture);
+/* Adds Gaussian noise of a deviation for each channel to a view of floats or doubles. */
+cubica_status cubica_cli_add_noise(cli_run *run, const double *deviations, uint64_t seed, cubica_signals *x);
 cubica_status cubica_cli_number_channels(cli_run *run, const char *stem, cubica_signals *x);
 
 /* random.c */
@@ -156,6 +195,9 @@ json_t *cubica_cli_text(const char *text);
 json_t *cubica_cli_real(double value); /* null if NaN; "inf" or "-inf" if infinite */
 void cubica_cli_note(cli_run *run, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
+void cubica_cli_show_result(const cli_run *run);
+void cubica_cli_show_warnings(const cli_run *run, const char *path); /* `path` may be NULL */
+
 typedef struct {
     const char *key, *heading;
     int decimals; /* negative: that many significant digits */
@@ -163,6 +205,10 @@ typedef struct {
 
 /* Prints those of the object's arrays that exist, side by side. A column without a key numbers the rows. */
 void cubica_cli_show_table(const cli_run *run, const json_t *object, const cli_column *columns, int count);
+
+static inline bool is_folder(const char *path) {
+    return path && *path && path[strlen(path) - 1] == '/';
+}
 
 static inline const char *text_in(const json_t *object, const char *key) {
     return json_string_value(json_object_get(object, key));

@@ -1,7 +1,6 @@
 #include "cli.h"
 
 #include <math.h>
-#include <string.h>
 
 enum { FEW_SOURCES = 8, LEAST_SOUND_RATE = 8000 };
 

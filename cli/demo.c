@@ -1,7 +1,6 @@
 #include "cli.h"
 
 #include <math.h>
-#include <string.h>
 
 enum { RATE = 16000, SECONDS = 8, SAMPLES = RATE * SECONDS, SOURCES = 4, SEED = 4 };
 
@@ -59,7 +58,7 @@ static cubica_status generate(cli_run *run, cubica_signals *sources) {
 
 static cubica_status path_for(cli_run *run, const char *name, const char **path) {
     const char *folder = cubica_cli_value(run, "output") ? cubica_cli_value(run, "output") : "cubica-demo";
-    return cubica_cli_print(run, path, "%s%s%s", folder, folder[strlen(folder) - 1] == '/' ? "" : "/", name);
+    return cubica_cli_print(run, path, "%s%s%s", folder, is_folder(folder) ? "" : "/", name);
 }
 
 static cubica_status write_sounds(cli_run *run, const char *folder, const cubica_signals *x) {
@@ -74,7 +73,7 @@ static cubica_status demo(cli_run *run) {
     CHECK(cubica_check_options(&run->options, &run->error));
     CHECK(generate(run, &originals));
     CHECK(cubica_cli_random_matrix(run, SOURCES, SEED, &matrix));
-    CHECK(cubica_cli_mixture(run, &matrix, &originals, NULL, 0, &mixture));
+    CHECK(cubica_cli_mixture(run, &matrix, &originals, &mixture));
     CHECK(cubica_cli_load(run, &mixture));
 
     cubica_model *model;

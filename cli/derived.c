@@ -8,10 +8,16 @@ typedef struct {
     cubica_type type;
     int channels;
     cubica_options options;
-    const cubica_model *model; /* or NULL, to multiply by the matrix */
-    const int *removed;        /* or NULL, for the sources */
+    int64_t before, after, hop; /* a filter's reach on each side of a slice, and the grid of its frames */
+
+    /* One of these four says what is done. */
+    const cubica_model *model;
+    const double *matrix;
+    const cubica_signals *responses;
+    const double *noise;
+
+    const int *removed; /* or NULL, for the model's sources */
     int removed_count;
-    const double *matrix, *noise;
     uint64_t seed;
 } derivation;
 
@@ -35,10 +41,43 @@ static cubica_status derive(void *context, int64_t first, int64_t count, void *o
                              error);
     if (how->model)
         return cubica_transform(how->model, &part, &buffer, &how->options, error);
-    CHECK(cubica_apply_matrix(how->matrix, how->channels, &part, &buffer, &how->options, error));
-    if (how->noise)
-        add_noise(how, first, count, out);
+    if (how->matrix)
+        return cubica_apply_matrix(how->matrix, how->channels, &part, &buffer, &how->options, error);
+    if (how->responses)
+        return cubica_convolve(&part, how->responses, &buffer, &how->options, error);
+    CHECK(cubica_copy(&part, &buffer, error));
+    add_noise(how, first, count, out);
     return CUBICA_OK;
+}
+
+static cubica_status derive_with_margins(void *context, int64_t first, int64_t count, void *out,
+                                         cubica_error *error) {
+    const derivation *how = context;
+    int64_t start = first > how->before ? (first - how->before) / how->hop * how->hop : 0;
+    int64_t stop = first + count + how->after < how->x.samples ? first + count + how->after : how->x.samples;
+    size_t row = how->channels * cubica_type_size(how->type);
+    char *wider = reallocarray(NULL, stop - start, row);
+    if (!wider)
+        return cubica_set_error(error, CUBICA_NO_MEMORY, "there is not enough memory");
+    cubica_status status = derive(context, start, stop - start, wider, error);
+    if (status == CUBICA_OK)
+        memcpy(out, wider + (first - start) * row, count * row);
+    free(wider);
+    return status;
+}
+
+/* Margins are work done twice, so filtering is done in one go where the result is small. */
+static cubica_status derive_all(cli_run *run, derivation *how, cubica_signals *view) {
+    char *all;
+    CHECK(cubica_cli_take(run, view->samples, how->channels * cubica_type_size(how->type), &all));
+    how->options.progress = run->options.progress;
+    CHECK(derive(how, 0, view->samples, all, &run->error));
+    *view = cubica_interleaved(all, how->type, view->samples, view->channels);
+    return CUBICA_OK;
+}
+
+static int64_t integer_field(const cubica_model *model, const char *name) {
+    return *(const int64_t *)cubica_model_field(model, name)->values;
 }
 
 static cubica_status make_view(cli_run *run, derivation recipe, cubica_signals *view) {
@@ -47,14 +86,15 @@ static cubica_status make_view(cli_run *run, derivation recipe, cubica_signals *
     *how = recipe;
     how->type = how->x.type == CUBICA_F32 ? CUBICA_F32 : CUBICA_F64;
     how->options.threads = run->options.threads; /* whoever reads the view reports the progress */
-    *view = cubica_streamed(derive, how, how->type, how->x.samples, how->channels);
-    if (how->model && !cubica_model_unmixing(how->model)) { /* filters reach across any slice's edges */
-        char *all;
-        CHECK(cubica_cli_take(run, view->samples, view->sample_stride, &all));
-        how->options.progress = run->options.progress;
-        CHECK(derive(how, 0, view->samples, all, &run->error));
-        *view = cubica_interleaved(all, how->type, view->samples, view->channels);
+    if (how->model && !cubica_model_unmixing(how->model)) {
+        how->before = how->after = integer_field(how->model, "frame_length");
+        how->hop = integer_field(how->model, "hop");
     }
+    bool filters = how->before > 0 && how->hop > 0;
+    *view = cubica_streamed(filters ? derive_with_margins : derive, how, how->type, how->x.samples,
+                            how->channels);
+    if (filters && cubica_cli_is_small(run, view, true))
+        CHECK(derive_all(run, how, view));
     view->sample_rate = how->x.sample_rate;
     view->count_from = 1;
     return CUBICA_OK;
@@ -87,9 +127,24 @@ cubica_status cubica_cli_without(cli_run *run, const cubica_model *model, const 
 }
 
 cubica_status cubica_cli_mixture(cli_run *run, const cubica_signals *matrix, const cubica_signals *x,
-                                 const double *noise, uint64_t seed, cubica_signals *mixture) {
-    derivation recipe = {*x, .channels = (int)matrix->samples, .matrix = matrix->data, .noise = noise,
-                         .seed = seed};
+                                 cubica_signals *mixture) {
+    CHECK(
+        make_view(run, (derivation){*x, .channels = (int)matrix->samples, .matrix = matrix->data}, mixture));
+    return cubica_cli_number_channels(run, "mixture", mixture);
+}
+
+cubica_status cubica_cli_convolved(cli_run *run, const cubica_signals *responses, const cubica_signals *x,
+                                   cubica_signals *mixture) {
+    derivation recipe = {*x, .channels = responses->channels, .hop = 1, .responses = responses};
+    for (int k = 0; k < x->channels; k++)
+        recipe.before = responses[k].samples > recipe.before ? responses[k].samples : recipe.before;
     CHECK(make_view(run, recipe, mixture));
     return cubica_cli_number_channels(run, "mixture", mixture);
+}
+
+cubica_status cubica_cli_add_noise(cli_run *run, const double *deviations, uint64_t seed, cubica_signals *x) {
+    derivation recipe = {*x, .channels = x->channels, .noise = deviations, .seed = seed};
+    CHECK(make_view(run, recipe, x));
+    x->names = recipe.x.names;
+    return CUBICA_OK;
 }

@@ -2,7 +2,6 @@
 #include "cli.h"
 
 #include <math.h>
-#include <string.h>
 #include <unistd.h>
 
 /* "1-500" in samples from 1, or "12-14.5s" in seconds. An end that is left out is the recording's. */
@@ -56,7 +55,9 @@ static double resident_bytes(void) {
     return strtod(resident, NULL) * (double)sysconf(_SC_PAGESIZE);
 }
 
-static cubica_status share_memory(cli_run *run) {
+cubica_status cubica_cli_share_memory(cli_run *run) {
+    if (!run->memory)
+        return CUBICA_OK;
     const double margin = 0x1p23; /* for code that has not run yet, and for the readers' buffers */
     double held = resident_bytes() + margin;
     run->options.memory = run->memory - (int64_t)held;
@@ -65,6 +66,15 @@ static cubica_status share_memory(cli_run *run) {
     return cubica_set_error(
         &run->error, CUBICA_NO_MEMORY,
         "--memory is too small: the program and its open input need %.0f MiB before any fit", held / 0x1p20);
+}
+
+cubica_status cubica_cli_check_outputs(cli_run *run, const cli_input *input, const char *saved,
+                                       cubica_write_options *writing) {
+    const char *report = cubica_cli_value(run, "report");
+    if (cubica_cli_value(run, "output") || !(saved || report || cubica_cli_value(run, "eeglab")))
+        CHECK(cubica_cli_plan_output(run, input, writing));
+    CHECK(saved ? cubica_outputs_check(run->outputs, saved, &run->error) : CUBICA_OK);
+    return report ? cubica_outputs_check(run->outputs, report, &run->error) : CUBICA_OK;
 }
 
 cubica_status cubica_cli_prepare_fit(cli_run *run, const cli_input *input) {
@@ -89,29 +99,39 @@ cubica_status cubica_cli_prepare_fit(cli_run *run, const cli_input *input) {
     }
     options->exclude = count ? exclude : NULL;
     options->exclude_count = count;
+    if (input->x.channels < 2)
+        return cubica_cli_refuse(
+            run, "%s: there is only one signal channel, and separating takes two or more", recording->path);
     if (input->x.samples <= input->x.channels)
         return cubica_cli_refuse(
             run,
             "%s: %lld samples of %d channels are too few; if the file has a row for each "
             "channel, pass --transpose",
             recording->path, (long long)input->x.samples, input->x.channels);
-    return run->memory ? share_memory(run) : CUBICA_OK;
+    return cubica_cli_share_memory(run);
 }
 
 static void free_model(void *model) {
     cubica_model_free(model);
 }
 
+cubica_status cubica_cli_keep_model(cli_run *run, cubica_model *model) {
+    return cubica_cli_keep(run, model, free_model);
+}
+
 cubica_status cubica_cli_fit(cli_run *run, const cubica_signals *x, const cubica_options *options,
                              cubica_model **model) {
     CHECK(cubica_fit(x, options, model, &run->error));
-    return cubica_cli_keep(run, *model, free_model);
+    return cubica_cli_keep_model(run, *model);
 }
 
-cubica_status cubica_cli_load_model(cli_run *run, const char *path, cubica_model **model) {
-    CHECK(cubica_outputs_protect(run->outputs, path, &run->error));
-    CHECK(cubica_model_load(path, model, &run->error));
-    return cubica_cli_keep(run, *model, free_model);
+cubica_status cubica_cli_fit_input(cli_run *run, const cli_input *input, const cubica_signals *x,
+                                   cubica_model **model) {
+    double start = cubica_cli_seconds();
+    CHECK(cubica_cli_about(run, input->recording->path, cubica_cli_fit(run, x, &run->options, model)));
+    cubica_cli_put(run, run->result, "seconds", json_real(cubica_cli_seconds() - start));
+    cubica_cli_describe_model(run, *model);
+    return CUBICA_OK;
 }
 
 void cubica_cli_describe_model(cli_run *run, const cubica_model *model) {
@@ -136,13 +156,18 @@ void cubica_cli_describe_model(cli_run *run, const cubica_model *model) {
     }
 }
 
-void cubica_cli_show_model(const cli_run *run) {
-    const json_t *result = run->result, *groups = json_object_get(result, "arbitrary");
+void cubica_cli_show_fit(const cli_run *run) {
+    const json_t *result = run->result;
     const char *chosen = text_in(result, "chosen");
     fprintf(run->text, "%s%s%s: %.0f components, %s after %.0f iterations\n", text_in(result, "method"),
             chosen ? " chose " : "", chosen ? chosen : "", number_in(result, "components"),
             json_is_true(json_object_get(result, "converged")) ? "converged" : "not converged",
             number_in(result, "iterations"));
+}
+
+void cubica_cli_show_model(const cli_run *run) {
+    cubica_cli_show_fit(run);
+    const json_t *result = run->result, *groups = json_object_get(result, "arbitrary");
     bool any_arbitrary = false;
     for (size_t i = 0; i < json_array_size(groups); i++)
         any_arbitrary |= json_integer_value(json_array_get(groups, i)) != 0;

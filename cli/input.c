@@ -2,7 +2,6 @@
 #include "cli.h"
 
 #include <math.h>
-#include <string.h>
 
 const char cubica_output_help[] =
     "The file to write. A folder/ gets a file for each channel, and - is CSV on standard output";
@@ -36,6 +35,9 @@ cubica_status cubica_cli_open_paths(cli_run *run, const char *const *paths, int 
     CHECK(cubica_cli_keep(run, input->recording, close_recording));
     for (int i = 0; i < recording->file_count; i++)
         CHECK(cubica_outputs_protect(run->outputs, recording->files[i], &run->error));
+    for (int i = 0; run->batch && i < run->batch->argument_count; i++)
+        if (!run->batch->arguments[i].flag)
+            CHECK(cubica_outputs_protect(run->outputs, run->batch->arguments[i].value, &run->error));
     for (int i = 0; i < recording->note_count; i++)
         cubica_cli_note(run, "%s", recording->notes[i]);
     return cubica_cli_take(run, CUBICA_MAX_CHANNELS, sizeof(int), &input->channels);
@@ -74,13 +76,15 @@ cubica_status cubica_cli_load(cli_run *run, cubica_signals *x) {
     return status;
 }
 
+bool cubica_cli_is_small(const cli_run *run, const cubica_signals *x, bool slow_to_read) {
+    double bytes = (double)x->samples * x->channels * (double)cubica_type_size(x->type);
+    return bytes <= fmin(slow_to_read ? 0x1p28 : 0x1p25, run->memory ? (double)run->memory / 8 : INFINITY);
+}
+
 /* A fit reads its input about three times, and writing once or twice more. */
 cubica_status cubica_cli_load_if_small(cli_run *run, cli_input *input) {
-    double bytes = (double)input->x.samples * input->x.channels * (double)cubica_type_size(input->x.type);
-    double limit = input->recording->compressed ? 0x1p28 : 0x1p25;
-    if (run->memory)
-        limit = fmin(limit, (double)run->memory / 8);
-    return input->x.data || bytes > limit ? CUBICA_OK : cubica_cli_load(run, &input->x);
+    bool wanted = !input->x.data && cubica_cli_is_small(run, &input->x, input->recording->compressed);
+    return wanted ? cubica_cli_load(run, &input->x) : CUBICA_OK;
 }
 
 /* Gives the matrix as a view of doubles, with a sample for each row. */
@@ -162,7 +166,7 @@ cubica_status cubica_cli_plan_output(cli_run *run, const cli_input *input, cubic
     const char *path = cubica_cli_value(run, "output"), *format = cubica_cli_value(run, "format");
     if (!path)
         return cubica_cli_misuse(run, "say where to write with -o");
-    if (format && path[strlen(path) - 1] != '/')
+    if (format && !is_folder(cubica_cli_value(run->batch ? run->batch : run, "output")))
         return cubica_cli_misuse(run, "--format is for a folder/; a file's extension picks its format");
     if (!format)
         format = strcmp(input->recording->format, "sound") == 0 ? "wav" : "csv";

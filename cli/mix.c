@@ -5,6 +5,8 @@
 static const cli_flag flags[] = {
     {"output", "OUT", cubica_output_help},
     {"matrix", "A.csv", "A row for each mixture and a column for each source; by default random"},
+    {"responses", "FILE...",
+     "In place of a matrix: an impulse response for each source, with a channel for each microphone"},
     {"snr", "DB", "Add white Gaussian noise, this far below each mixture"},
     {"seed", "N", "For the random matrix and the noise; by default 0"},
     {"save-matrix", "A.csv", "Write the matrix, for cubica score"},
@@ -27,6 +29,34 @@ static cubica_status choose_matrix(cli_run *run, int sources, uint64_t seed, cub
         cubica_cli_add(run, run->result, "matrix", values);
     }
     return saved ? cubica_write(run->outputs, saved, matrix, NULL, &run->error) : CUBICA_OK;
+}
+
+static cubica_status mix_by_matrix(cli_run *run, const cubica_signals *sources, uint64_t seed,
+                                   cubica_signals *mixture) {
+    cubica_signals matrix;
+    CHECK(choose_matrix(run, sources->channels, seed, &matrix));
+    return cubica_cli_mixture(run, &matrix, sources, mixture);
+}
+
+static cubica_status mix_in_room(cli_run *run, const cubica_signals *sources, cubica_signals *mixture) {
+    if (cubica_cli_value(run, "matrix") || cubica_cli_value(run, "save-matrix"))
+        return cubica_cli_misuse(run, "--responses mixes without a matrix");
+    const char **paths;
+    int count;
+    cubica_signals *responses;
+    CHECK(cubica_cli_values(run, "responses", &paths, &count));
+    if (count != sources->channels)
+        return cubica_cli_refuse(run, "--responses takes a file for each of the %d sources, not %d",
+                                 sources->channels, count);
+    CHECK(cubica_cli_take(run, count, sizeof *responses, &responses));
+    for (int k = 0; k < count; k++) {
+        cli_input response;
+        CHECK(cubica_cli_open_paths(run, &paths[k], 1, false, NULL, &response));
+        CHECK(cubica_cli_select(run, &response, NULL));
+        CHECK(cubica_cli_load_if_small(run, &response));
+        responses[k] = response.x;
+    }
+    return cubica_cli_convolved(run, responses, sources, mixture);
 }
 
 static cubica_status measure_noise(cli_run *run, const cubica_signals *mixture, double snr, double **noise) {
@@ -55,12 +85,12 @@ static cubica_status mix(cli_run *run) {
     CHECK(cubica_cli_load_if_small(run, &input));
     cubica_cli_describe_input(run, &input);
 
-    cubica_signals matrix, mixture;
-    CHECK(choose_matrix(run, input.x.channels, (uint64_t)seed, &matrix));
-    CHECK(cubica_cli_mixture(run, &matrix, &input.x, NULL, 0, &mixture));
+    cubica_signals mixture;
+    CHECK(cubica_cli_value(run, "responses") ? mix_in_room(run, &input.x, &mixture)
+                                             : mix_by_matrix(run, &input.x, (uint64_t)seed, &mixture));
     if (isfinite(snr)) {
         CHECK(measure_noise(run, &mixture, snr, &noise));
-        CHECK(cubica_cli_mixture(run, &matrix, &input.x, noise, (uint64_t)seed, &mixture));
+        CHECK(cubica_cli_add_noise(run, noise, (uint64_t)seed, &mixture));
     }
     return cubica_write(run->outputs, cubica_cli_value(run, "output"), &mixture, &writing, &run->error);
 }
@@ -69,7 +99,8 @@ const cli_command cubica_mix_command = {
     "mix",
     "SOURCE... -o OUT [OPTIONS]",
     "Make a test mixture",
-    "Every channel of every file is a source. Sources of unequal length are cut to the shortest.\n\n"
+    "Every channel of every file is a source. Sources of unequal length are cut to the shortest, and the "
+    "mixture is as long.\n\n"
     "Example: cubica mix voice.wav guitar.wav drums.wav -o mixture.wav --snr 30",
     flags,
     .least_inputs = 1,

@@ -2,7 +2,6 @@
 #include "cli.h"
 
 #include <math.h>
-#include <string.h>
 
 enum { CELL_ROOM = 128, MAX_COLUMNS = 16 };
 
@@ -97,4 +96,32 @@ void cubica_cli_show_table(const cli_run *run, const json_t *object, const cli_c
         }
         fputc('\n', run->text);
     }
+}
+
+static void print_written(const cli_run *run) {
+    const json_t *paths = json_object_get(run->result, "written");
+    size_t count = json_array_size(paths);
+    if (count == 0 || run->text != stdout)
+        return;
+    for (size_t i = 0; i < count; i++)
+        if (i < 2 || i + 3 >= count || count <= 6)
+            printf("%s%s", i ? ", " : "Wrote ", json_string_value(json_array_get(paths, i)));
+        else if (i == 2)
+            printf(", %zu more", count - 5);
+    putchar('\n');
+}
+
+void cubica_cli_show_result(const cli_run *run) {
+    run->command->show(run);
+    const json_t *notes = json_object_get(run->result, "notes");
+    for (size_t i = 0; i < json_array_size(notes); i++)
+        fprintf(run->text, "Note: %s\n", json_string_value(json_array_get(notes, i)));
+    print_written(run);
+}
+
+void cubica_cli_show_warnings(const cli_run *run, const char *path) {
+    const json_t *warnings = json_object_get(run->result, "warnings");
+    for (size_t i = 0; i < json_array_size(warnings); i++)
+        fprintf(stderr, "cubica: warning: %s%s%s\n", path ? path : "", path ? ": " : "",
+                json_string_value(json_array_get(warnings, i)));
 }

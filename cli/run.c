@@ -1,8 +1,7 @@
-/* What a run holds until it ends. */
+/* The course of a run, and what it holds until it ends. */
 #include "cli.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 struct cli_resource {
     struct cli_resource *previous;
@@ -44,6 +43,7 @@ cubica_status cubica_cli_print(cli_run *run, const char **text, const char *form
 }
 
 void cubica_cli_release(cli_run *run) {
+    cubica_outputs_free(run->outputs);
     while (run->resources) {
         struct cli_resource *kept = run->resources;
         run->resources = kept->previous;
@@ -57,4 +57,21 @@ cubica_status cubica_cli_about(cli_run *run, const char *path, cubica_status sta
     if (status == CUBICA_BAD_INPUT && !strstr(cause.message, path))
         cubica_set_error(&run->error, status, "%s: %s", path, cause.message);
     return status;
+}
+
+cubica_status cubica_cli_perform(cli_run *run, cli_step step) {
+    CHECK(cubica_outputs_new(&run->options, &run->outputs, &run->error));
+    static const char *const lists[] = {"warnings", "notes", "written"};
+    for (int i = 0; i < LENGTH(lists); i++)
+        cubica_cli_put(run, run->result, lists[i], json_array());
+    CHECK(step(run));
+    for (int i = 0; cubica_outputs_note(run->outputs, i); i++)
+        cubica_cli_note(run, "%s", cubica_outputs_note(run->outputs, i));
+    for (int i = 0; cubica_outputs_path(run->outputs, i); i++)
+        cubica_cli_add(run, run->result, "written", cubica_cli_text(cubica_outputs_path(run->outputs, i)));
+    if (run->result_lost)
+        return no_memory(run);
+    if (cubica_cli_caught_signal())
+        return cubica_set_error(&run->error, CUBICA_CANCELLED, "cancelled");
+    return cubica_outputs_commit(run->outputs, &run->error);
 }

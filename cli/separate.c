@@ -2,7 +2,8 @@
 
 static const cli_flag flags[] = {
     {"output", "OUT", cubica_output_help},
-    {"method", "NAME", "One of the methods below; by default auto"},
+    {"method", "NAME",
+     "One of the methods below; by default auto, or ilrma for sound that turns out to have delays or echoes"},
     {"model", "M.json", "Save the model, for cubica apply"},
     {"report", "R.html", "Write a page that shows each source"},
     {"eeglab", "PREFIX", "Write PREFIXicaweights.txt, icasphere.txt and icachansind.txt for EEGLAB"},
@@ -13,15 +14,9 @@ static const cli_flag flags[] = {
 static cubica_status write_results(cli_run *run, const cli_input *input, const cubica_model *model,
                                    cubica_write_options *writing) {
     const char *output = cubica_cli_value(run, "output"), *saved = cubica_cli_value(run, "model");
-    const char *report = cubica_cli_value(run, "report"), *eeglab = cubica_cli_value(run, "eeglab");
     if (saved)
         CHECK(cubica_model_save(run->outputs, saved, model, &run->error));
-    if (eeglab)
-        CHECK(cubica_export_eeglab(run->outputs, eeglab, model, input->recording, input->channels,
-                                   &run->error));
-    if (report)
-        CHECK(cubica_cli_report(run, report, model, &input->x,
-                                &(cubica_report_options){.title = text_in(run->result, "input")}));
+    CHECK(cubica_cli_export(run, model, input, &input->x, (cubica_report_options){0}));
     if (!output)
         return CUBICA_OK;
     cubica_signals sources;
@@ -30,13 +25,18 @@ static cubica_status write_results(cli_run *run, const cli_input *input, const c
     return cubica_write(run->outputs, output, &sources, writing, &run->error);
 }
 
-/* Finds what would stop the writing before the fit, and not after it. */
-static cubica_status check_outputs(cli_run *run, const cli_input *input, cubica_write_options *writing) {
-    const char *saved = cubica_cli_value(run, "model"), *report = cubica_cli_value(run, "report");
-    if (cubica_cli_value(run, "output") || !(saved || report || cubica_cli_value(run, "eeglab")))
-        CHECK(cubica_cli_plan_output(run, input, writing));
-    CHECK(saved ? cubica_outputs_check(run->outputs, saved, &run->error) : CUBICA_OK);
-    return report ? cubica_outputs_check(run->outputs, report, &run->error) : CUBICA_OK;
+/* Sound that was recorded in a room needs a convolutive method, unless an option rules those out. */
+static cubica_status choose_route(cli_run *run, const cli_input *input) {
+    if (run->options.method || strcmp(input->recording->format, "sound") != 0)
+        return CUBICA_OK;
+    int convolutive;
+    CHECK(cubica_is_convolutive(&input->x, &run->options, &convolutive, &run->error));
+    cubica_cli_put(run, run->result, "mixture", json_string(convolutive ? "convolutive" : "instantaneous"));
+    cubica_options in_room = run->options;
+    in_room.method = "ilrma";
+    if (convolutive && cubica_check_options(&in_room, NULL) == CUBICA_OK && !cubica_cli_value(run, "eeglab"))
+        run->options = in_room;
+    return CUBICA_OK;
 }
 
 static cubica_status separate(cli_run *run) {
@@ -44,26 +44,26 @@ static cubica_status separate(cli_run *run) {
     cubica_write_options writing = {0};
     CHECK(cubica_check_options(&run->options, &run->error));
     CHECK(cubica_cli_open(run, NULL, false, &input));
-    CHECK(check_outputs(run, &input, &writing));
+    CHECK(cubica_cli_check_outputs(run, &input, cubica_cli_value(run, "model"), &writing));
     CHECK(cubica_cli_select(run, &input, cubica_cli_value(run, "channels")));
-    if (input.x.channels < 2)
-        return cubica_cli_refuse(run,
-                                 "%s: there is only one signal channel, and separating takes two or more",
-                                 input.recording->path);
     CHECK(cubica_cli_load_if_small(run, &input));
     CHECK(cubica_cli_prepare_fit(run, &input));
     cubica_cli_describe_input(run, &input);
 
     cubica_model *model;
-    double start = cubica_cli_seconds();
-    CHECK(cubica_cli_about(run, input.recording->path, cubica_cli_fit(run, &input.x, &run->options, &model)));
-    cubica_cli_put(run, run->result, "seconds", json_real(cubica_cli_seconds() - start));
-    cubica_cli_describe_model(run, model);
+    CHECK(cubica_cli_about(run, input.recording->path, choose_route(run, &input)));
+    CHECK(cubica_cli_fit_input(run, &input, &input.x, &model));
     return write_results(run, &input, model, &writing);
 }
 
 static void show(const cli_run *run) {
     cubica_cli_show_input(run);
+    const char *mixture = text_in(run->result, "mixture");
+    if (mixture)
+        fputs(strcmp(mixture, "convolutive") == 0
+                  ? "The mixture is convolutive: it has delays or echoes, as in a room\n"
+                  : "The mixture is taken as instantaneous: no delays or echoes were found\n",
+              run->text);
     cubica_cli_show_model(run);
 }
 
@@ -72,10 +72,9 @@ const cli_command cubica_separate_command = {
     "IN... -o OUT [OPTIONS]",
     "Fit a model and write the sources",
     "Several files of one channel each are the channels of one recording. Several multichannel files are "
-    "runs "
-    "that are fitted together. Times, markers and other channels that hold no signal are left out, and so "
-    "are "
-    "spans that are annotated as bad. Sources have unit variance, or in sound files a peak of 0.9.\n\n"
+    "runs that are fitted together. Times, markers and other channels that hold no signal are left out, and "
+    "so are spans that are annotated as bad. Sources have unit variance, or in sound files a peak of 0.9. "
+    "Sources in a room come out as the first microphone heard them.\n\n"
     "Example: cubica separate party.wav -o voices/ --report party.html",
     flags,
     .least_inputs = 1,

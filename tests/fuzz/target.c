@@ -9,7 +9,8 @@
 #define EXTENSION "csv"
 #endif
 
-enum { MAX_VALUES = 1 << 18 };
+/* The writer tries every length of record up to a minute, so a high rate would take most of the time. */
+enum { MAX_VALUES = 1 << 14, MAX_CONVERTED_RATE = 50 };
 
 static void write_file(const char *path, const void *bytes, size_t size) {
     remove(path); /* truncating it would make some file systems wait for the disk */
@@ -51,7 +52,7 @@ static void use_recording(const cubica_read_options *options) {
         cubica_recording_signals(recording, channels, count, &x, NULL) == CUBICA_OK &&
         x.samples * count < MAX_VALUES && cubica_outputs_new(NULL, &outputs, NULL) == CUBICA_OK) {
         cubica_rewrite(outputs, "output." EXTENSION, recording, channels, &x, NULL, NULL);
-        if (recording->sample_rate < 1000)
+        if (recording->sample_rate < MAX_CONVERTED_RATE)
             cubica_rewrite(outputs, "other.bdf", recording, NULL, NULL, NULL, NULL);
         cubica_outputs_free(outputs);
     }
