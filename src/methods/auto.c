@@ -6,7 +6,7 @@
 enum { FEWEST_TILES = 4 };
 
 /* Two fits of a true model disagree by about 0.7; see `disagreement`. */
-static const double MOST_DISAGREEMENT = 2.5, LEAST_DISAGREEMENT_FROM_NOISE = 1.8;
+static const double MOST_DISAGREEMENT = 2.5, LEAST_DISAGREEMENT_FROM_NOISE = 1.5;
 
 static const double RESOLVED_LEAK = 0.003;
 

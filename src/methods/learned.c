@@ -3,7 +3,7 @@
 #include "prepare/screen.h"
 #include "solvers/spline.h"
 
-enum { MOST_STEPS = 2000, CURVATURE_PERIOD = 5 };
+enum { MOST_STEPS = 2000, STEPS_A_ROUND = 12, MOST_ROUNDS = 25, MOST_ROUGH_ROUNDS = 4, CURVATURE_PERIOD = 6 };
 
 /* Below this, a band's variance is the tiles' own rounding. */
 static const double LEAST_FLOOR = 1e-11;
@@ -21,8 +21,7 @@ static void aim_axis(const histogram *h, double axis[2]) {
     double reach =
         fmax(bin_edge(h, quantile_bin(h, 1) + 1) - centre, centre - bin_edge(h, quantile_bin(h, 0)));
     axis[0] = centre;
-    axis[1] = fmax(0.5 * (bin_edge(h, quantile_bin(h, 0.75) + 1) - bin_edge(h, quantile_bin(h, 0.25))),
-                   reach / 2000);
+    axis[1] = fmax(bin_edge(h, quantile_bin(h, 0.75) + 1) - bin_edge(h, quantile_bin(h, 0.25)), reach / 2000);
 }
 
 typedef struct {
@@ -116,7 +115,7 @@ static void learn_models(const learned *l, const rung *rung, bool first_round) {
     if (first_round)
         aim_axes(l, rung->data);
     density_lesson lesson = count_samples(l, rung->data);
-    cubica_parallel(job, k, 2e6 * k, learn_density, &lesson);
+    cubica_parallel(job, k, 1e6 * k, learn_density, &lesson);
 }
 
 /* The square of the change between two unmixings in units of its sampling error, for the mean pair. */
@@ -132,10 +131,24 @@ static double distance_moved(const likelihood *l, matrix from, matrix to) {
     return sum * (double)dataset_samples(l->data) / MAX(1, change.rows * (change.rows - 1));
 }
 
+/* Whether all further rounds would move the fit by a fraction of its sampling error, if they shrink at the
+ * rate of the last two. Relearning jitters the fit by about the least move here. */
+static bool has_settled(double move, double previous_move) {
+    double rate = fmin(sqrt(move / previous_move), 1);
+    return move < fmax(0.02, 0.2 * square(1 - rate));
+}
+
+static outcome descend_further(likelihood *likelihood, descent_limits limits, int most, outcome so_far,
+                               matrix unmixing) {
+    limits.max_iterations = MIN(most, limits.max_iterations - so_far.iterations);
+    outcome result = cubica_maximise_likelihood(likelihood, limits, unmixing);
+    result.iterations += so_far.iterations;
+    return result;
+}
+
 outcome cubica_learn_on_rung(fit *fit, const rung *rung, void *context) {
     const learned *l = context;
     job *job = fit->job;
-    const int most_rounds = rung->last ? 12 : 4, most_steps = iterations_or(fit, MOST_STEPS);
     const bool banded = count_in_bands(l) > 0;
     cubica_keep_resident(job, rung->data, TIME);
     if (banded)
@@ -147,30 +160,27 @@ outcome cubica_learn_on_rung(fit *fit, const rung *rung, void *context) {
                              .residual = SCALED_GRADIENT,
                              .curvature_period = banded ? 1 : CURVATURE_PERIOD,
                              .cautious = true};
-    descent_limits limits = {rung->last ? tolerance_or(fit, 0.1 * sampling_error(rung->data))
-                                        : sampling_error(rung->data) / 2,
-                             0, 0.01, 0.5};
+    double error = sampling_error(rung->data), move = INFINITY;
+    descent_limits limits = {rung->last ? tolerance_or(fit, 0.1 * error) : error / 2,
+                             iterations_or(fit, MOST_STEPS), 0.01, 0.5};
     job_mark mark = cubica_mark(job);
     outcome result = {0};
-    for (int round = 0, steps = 0; steps < most_steps; round++) {
+    bool settled = false;
+    for (int round = 0; !settled && round < (rung->last ? MOST_ROUNDS : MOST_ROUGH_ROUNDS) &&
+                        result.iterations < limits.max_iterations;
+         round++) {
         learn_models(l, rung, round == 0);
         matrix before = cubica_clone(job, fit->unmixing);
-        limits.max_iterations = MIN(most_steps - steps, 25);
-        result = cubica_maximise_likelihood(&likelihood, limits, fit->unmixing);
-        /* The models have settled once relearning them moves the fit by a fraction of its sampling error. */
-        double moved = distance_moved(&likelihood, before, fit->unmixing);
-        bool settled = moved < 0.1 || round + 1 == most_rounds;
-        steps += result.iterations;
-        if (settled && rung->last && !result.converged && steps < most_steps) {
-            limits.max_iterations = most_steps - steps;
-            result = cubica_maximise_likelihood(&likelihood, limits, fit->unmixing);
-            steps += result.iterations;
-        }
-        result.iterations = steps;
+        result = descend_further(&likelihood, limits, STEPS_A_ROUND, result, fit->unmixing);
+        double previous_move = move;
+        move = distance_moved(&likelihood, before, fit->unmixing);
+        settled = has_settled(move, previous_move);
         cubica_release(job, mark);
-        if (settled)
-            break;
     }
+    if (rung->last && !result.converged && result.iterations < limits.max_iterations)
+        result = descend_further(&likelihood, limits, MOST_STEPS, result, fit->unmixing);
+    /* A discrete source's density is so sharp that rounding stops the descent short of any gradient. */
+    result.converged |= result.stalled && settled && fit->options->tolerance == 0;
     return result;
 }
 

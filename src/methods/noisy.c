@@ -22,13 +22,14 @@ static score_pass_sums blunt_means(const fit *fit) {
 /* One step of one-unit FastICA from uncorrelated sources. It is kept short, or a weak source would run into a
  * strong one. */
 void cubica_step_towards_least_noise(const fit *fit) {
-    const double longest = 0.3;
+    const double longest = 0.3, chance = 2 * sampling_error(&fit->input.white);
     score_pass_sums means = blunt_means(fit);
     for (int i = 0; i < fit->unmixing.rows; i++) {
         matrix row = matrix_rows(means.gradient, i, 1);
         double gap = row.values[i] - means.slopes.values[i];
         row.values[i] = 0;
-        cubica_scale(row, copysign(1, gap) / fmax(fabs(gap), sqrt(cubica_inner(row, row)) / longest + 1e-12));
+        cubica_scale(row, gap / (square(gap) + square(chance))); /* a Gaussian row has nowhere to go */
+        cubica_scale(row, longest / fmax(sqrt(cubica_inner(row, row)), longest));
     }
     cubica_add_scaled(fit->unmixing, 1, cubica_times(fit->job, means.gradient, fit->unmixing));
 }

@@ -33,7 +33,7 @@ static void separate(fit *fit) {
     bool *steady_and_white = NEW(fit->job, bool, fit->unmixing.rows);
     for (int i = 0; i < fit->unmixing.rows; i++)
         steady_and_white[i] = gains[i] <= 0;
-    cubica_mark_featureless(fit->leaks, steady_and_white);
+    cubica_mark_featureless(fit->leaks, fit->leaks, steady_and_white);
 }
 
 void cubica_separate_spectral(fit *fit) {

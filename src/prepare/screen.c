@@ -82,11 +82,12 @@ static matrix peaks_of(job *job, const dataset *data, marks far) {
 }
 
 /* A sparse source, such as a blink, strikes again and again along its one direction. */
-static bool recurs(matrix products, int run, double typical) {
+static bool recurs(marks far, matrix products, int run, double typical) {
     for (int other = 0; other < products.rows; other++) {
         double own = AT(products, run, run), its = AT(products, other, other);
         double off_line = fmin(own, its) - square(AT(products, run, other)) / fmax(own, its);
-        if (other != run && off_line < LINES_UP * LINES_UP * typical)
+        bool apart = llabs(far.runs[other].start - far.runs[run].start) > 2 * (int64_t)WIDEST_MARGIN;
+        if (apart && off_line < LINES_UP * LINES_UP * typical)
             return true;
     }
     return false;
@@ -97,7 +98,7 @@ static marks wild_runs(job *job, const dataset *data, marks far, double typical)
     matrix peaks = peaks_of(job, data, far), products = cubica_times_transposed(job, peaks, peaks);
     marks wild = {NEW(job, cubica_span, far.count)};
     for (int run = 0; run < far.count; run++) {
-        if (recurs(products, run, typical))
+        if (recurs(far, products, run, typical))
             continue;
         int64_t margin = MIN(WIDEST_MARGIN, 3 * (far.runs[run].stop - far.runs[run].start - 1));
         cubica_span span = {MAX(far.runs[run].start - margin, 0),

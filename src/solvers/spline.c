@@ -31,9 +31,10 @@ static int choose_edges(const histogram *h, int edges[KNOTS]) {
     while (h->counts[stop - 1] == 0)
         stop--;
     edges[0] = first;
-    double covered = 0, q = 0.3;
+    const double by_quantiles = 0.25;
+    double covered = 0;
     for (int bin = first; bin < stop - 1 && count < KNOTS - 1; bin++) {
-        covered += (1 - q) / (stop - first) + q * h->counts[bin] / h->total;
+        covered += (1 - by_quantiles) / (stop - first) + by_quantiles * h->counts[bin] / h->total;
         if (covered * (KNOTS - 1) >= count)
             edges[count++] = bin + 1;
     }
@@ -95,22 +96,18 @@ static void solve(band factors, int count, double x[KNOTS + 2], band inverse) {
 }
 
 typedef struct {
-    double stiffness;
-    int free_ends; /* bit 0: the lower end may bend freely, as at the edge of a bounded density; bit 1: the
-                      upper */
     double scores[KNOTS + 2];
     double loss; /* as expected out of sample */
 } candidate;
 
-static void add_penalty(const knots *k, const candidate *c, band a) {
+static void add_penalty(const knots *k, double stiffness, band a) {
     for (int i = 0; i + 2 < k->count; i++) {
-        bool is_free = (i == 0 && c->free_ends & 1) || (i + 3 == k->count && c->free_ends & 2);
         double mean = (width(k, i) + width(k, i + 1)) / 2, left = mean / width(k, i),
                right = mean / width(k, i + 1);
-        double bend[3] = {left, -left - right, right}, weight = is_free ? 1e-6 : c->stiffness;
+        double bend[3] = {left, -left - right, right};
         for (int p = 0; p < 3; p++)
             for (int q = p; q < 3; q++)
-                a[i + p][q - p] += weight * bend[p] * bend[q];
+                a[i + p][q - p] += stiffness * bend[p] * bend[q];
     }
 }
 
@@ -123,7 +120,9 @@ static double mean_product(const double moments[POWERS], const double a[3], cons
     return sum;
 }
 
-/* The loss in sample, plus Takeuchi's estimate of what fitting it has gained by chance. */
+/* The loss in sample, plus Takeuchi's estimate of what fitting it has gained by chance. That would count
+ * twice; it counts for more, as the unmixing is fitted to the same samples and seeks out their chance
+ * features. */
 static double expected_loss(const knots *k, const double *scores, band inverse) {
     double loss = 0, chance = 0;
     for (int i = 0; i + 1 < k->count; i++) {
@@ -139,8 +138,8 @@ static double expected_loss(const knots *k, const double *scores, band inverse) 
     return loss + 3.5 * chance / k->samples;
 }
 
-static candidate fit_candidate(const knots *k, double stiffness, int free_ends) {
-    candidate c = {stiffness, free_ends};
+static candidate fit_candidate(const knots *k, double stiffness) {
+    candidate c = {0};
     band a = {0}, inverse = {0};
     for (int i = 0; i + 1 < k->count; i++) {
         const double *m = k->moments[i];
@@ -150,20 +149,20 @@ static candidate fit_candidate(const knots *k, double stiffness, int free_ends) 
         c.scores[i] -= m[0] / width(k, i);
         c.scores[i + 1] += m[0] / width(k, i);
     }
-    add_penalty(k, &c, a);
+    add_penalty(k, stiffness, a);
     factorise(a, k->count);
     solve(a, k->count, c.scores, inverse);
     c.loss = expected_loss(k, c.scores, inverse);
     return c;
 }
 
+/* Stiffness falls from all but straight to all but free. */
 static candidate best_candidate(const knots *k) {
-    candidate best = fit_candidate(k, 3, 0);
-    for (double stiffness = best.stiffness; stiffness * k->samples > 0.1; stiffness /= 2.5)
-        for (int free_ends = 0; free_ends < 4; free_ends++) {
-            candidate c = fit_candidate(k, stiffness, free_ends);
-            best = c.loss < best.loss ? c : best;
-        }
+    candidate best = fit_candidate(k, 4);
+    for (int halvings = -1; ldexp(k->samples, -halvings) > 0.1; halvings++) {
+        candidate c = fit_candidate(k, ldexp(1, -halvings));
+        best = c.loss < best.loss ? c : best;
+    }
     return best;
 }
 

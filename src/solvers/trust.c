@@ -101,14 +101,27 @@ static void remove_mean_scores(job *job, pair_equations *e, const scores *scores
                               cubica_score_sums(&AT(means, group, 0), flags, k).totals);
 }
 
+/* Learned scores that are all but straight make the sandwich 0 / 0, so its answer counts for nothing. */
+static matrix doubting_straight_scores(job *job, const pair_equations *e, const scores *scores,
+                                       matrix leaks) {
+    matrix doubts = cubica_clone(job, leaks);
+    for (int i = 0; i < leaks.rows; i++)
+        for (int j = 0; j < leaks.rows; j++)
+            if (i != j && AT(scores->table, i, 0) == SCORE_SPLINE &&
+                AT(scores->table, j, 0) == SCORE_SPLINE &&
+                AT(e->curvature, i, j) * AT(e->curvature, j, i) < 1.7 * e->coupling[i] * e->coupling[j])
+                AT(doubts, i, j) = ARBITRARY_LEAK;
+    return doubts;
+}
+
 static bool is_doubtful(matrix leaks, int i, int j) {
     return fmin(AT(leaks, i, j), AT(leaks, j, i)) > DOUBTFUL_LEAK;
 }
 
-void cubica_mark_featureless(matrix leaks, const bool *featureless) {
+void cubica_mark_featureless(matrix leaks, matrix doubts, const bool *featureless) {
     for (int i = 0; i < leaks.rows; i++)
         for (int j = 0; j < i; j++)
-            if (featureless[i] && featureless[j] && is_doubtful(leaks, i, j))
+            if (featureless[i] && featureless[j] && is_doubtful(doubts, i, j))
                 mark_arbitrary(leaks, i, j);
 }
 
@@ -123,11 +136,11 @@ static double visible_contrast(const scores *scores, int i, double skewness, dou
 }
 
 static void mark_gaussian_pairs(job *job, const dataset *data, const scores *scores, matrix unmixing,
-                                matrix leaks) {
+                                matrix doubts, matrix leaks) {
     const int k = leaks.rows;
     bool any = false, *gaussian = NEW(job, bool, k);
     for (int i = 0; i < k * k; i++)
-        any |= is_doubtful(leaks, i / k, i % k);
+        any |= is_doubtful(doubts, i / k, i % k);
     if (!any)
         return;
     pass request = {PASS_PAIRS, .unmixing = cubica_clone(job, unmixing)};
@@ -138,7 +151,7 @@ static void mark_gaussian_pairs(job *job, const dataset *data, const scores *sco
     for (int i = 0; i < k; i++)
         gaussian[i] = visible_contrast(scores, i, AT(sums.third, i, i) / samples,
                                        AT(sums.fourth, i, i) / samples - 3) < chance / samples;
-    cubica_mark_featureless(leaks, gaussian);
+    cubica_mark_featureless(leaks, doubts, gaussian);
 }
 
 matrix cubica_leaks_of_scores(job *job, const dataset *data, const scores *scores, constraint constraint,
@@ -158,7 +171,8 @@ matrix cubica_leaks_of_scores(job *job, const dataset *data, const scores *score
         enter_group(&equations, scores, group, cubica_score_sums(&AT(means, group, 0), request.flags, k));
     remove_mean_scores(job, &equations, scores, means, request.flags);
     cubica_assign(leaks, cubica_predict_leaks(job, &equations));
-    mark_gaussian_pairs(job, data, scores, unmixing, leaks);
+    mark_gaussian_pairs(job, data, scores, unmixing, doubting_straight_scores(job, &equations, scores, leaks),
+                        leaks);
     cubica_release(job, mark);
     return leaks;
 }

@@ -44,8 +44,8 @@ static inline void mark_arbitrary(matrix leaks, int i, int j) {
 }
 
 /* A fit to sources that its method cannot tell apart finds chance structure, and then predicts leaks of a
- * percent. Marks the doubtful pairs of which neither source has a feature. */
-void cubica_mark_featureless(matrix leaks, const bool *featureless);
+ * percent. Marks the pairs that leak much by `doubts`, and of which neither source has a feature. */
+void cubica_mark_featureless(matrix leaks, matrix doubts, const bool *featureless);
 
 /* In dB, and finite. */
 static inline double predicted_sir(matrix leaks, int source) {
