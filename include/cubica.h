@@ -6,6 +6,7 @@
 #define CUBICA_H
 
 #include "cubica/artifacts.h"
+#include "cubica/cluster.h"
 #include "cubica/model.h"
 #include "cubica/options.h"
 #include "cubica/quality.h"

@@ -3,6 +3,7 @@ python = import('python').find_installation(pure: false)
 binding_sources = files(
   'binding/arrays.c',
   'binding/call.c',
+  'binding/cluster.c',
   'binding/fields.c',
   'binding/fit.c',
   'binding/lapack.c',

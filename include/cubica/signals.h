@@ -28,6 +28,9 @@ typedef enum {
 typedef cubica_status (*cubica_reader)(void *context, int64_t first, int64_t count, void *out,
                                        cubica_error *error);
 
+/* See cluster.h. */
+typedef struct cubica_cluster cubica_cluster;
+
 typedef struct {
     const void *data; /* NULL if the samples come from `read` */
     cubica_type type;
@@ -43,6 +46,9 @@ typedef struct {
     double sample_rate;       /* in hertz; 0 if unknown */
     const char *const *names; /* one for each channel, in UTF-8; or NULL */
     int count_from;           /* messages number samples, channels and components from this: 0 or 1 */
+
+    const cubica_cluster
+        *cluster; /* who holds the samples of a streamed view, and runs a fit's passes; or NULL */
 } cubica_signals;
 
 /* Where a call writes samples: CUBICA_F64 or CUBICA_F32, with strides in bytes. */

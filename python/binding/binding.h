@@ -34,6 +34,7 @@ extern const binding cubica_py_fit_bindings[];
 extern const binding cubica_py_transform_bindings[];
 extern const binding cubica_py_metric_bindings[];
 extern const binding cubica_py_report_bindings[];
+extern const binding cubica_py_cluster_bindings[];
 
 /* call.c */
 
@@ -73,12 +74,17 @@ bool cubica_py_copy_out(PyObject *array, void *out, size_t size);
 
 /* signals.c */
 
-/* Views a samples x channels array of any strides, or a cubica._signals.Reader. */
+/* Views a samples x channels array of any strides, or a cubica._signals.Stream. */
 bool cubica_py_signals(call *call, PyObject *samples, cubica_signals *x);
 /* Adds a sample rate and channel names; either may be None. */
 bool cubica_py_describe(call *call, PyObject *sample_rate, PyObject *names, cubica_signals *x);
 /* A new array, owned by the call, with a row for each sample of `x`: float32 if `x` is, else float64. */
 PyObject *cubica_py_new_samples(call *call, const cubica_signals *x, int channels, cubica_buffer *buffer);
+
+/* cluster.c */
+
+/* Lets a cubica._dask.Blocks run the passes over `x`, its streamed view. */
+bool cubica_py_attach_cluster(call *call, PyObject *blocks, cubica_signals *x);
 
 /* options.c */
 

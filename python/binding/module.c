@@ -1,9 +1,9 @@
 /* The extension module cubica._core. It uses Python's limited API, so one wheel serves 3.11 and later. */
 #include "binding.h"
 
-static const binding *const TABLES[] = {cubica_py_option_bindings, cubica_py_fit_bindings,
+static const binding *const TABLES[] = {cubica_py_option_bindings,    cubica_py_fit_bindings,
                                         cubica_py_transform_bindings, cubica_py_metric_bindings,
-                                        cubica_py_report_bindings};
+                                        cubica_py_report_bindings,    cubica_py_cluster_bindings};
 
 /* Every function of the module is this one, bound to a capsule of its row. */
 static PyObject *run_binding(PyObject *row, PyObject *arguments) {

@@ -60,7 +60,7 @@ static bool view_reader(call *call, PyObject *reader, cubica_signals *x) {
         return false;
     *source = (stream){call, reader, cubica_type_size(x->type) * (size_t)x->channels};
     *x = cubica_streamed(read_stream, source, x->type, samples, x->channels);
-    return true;
+    return !PyObject_HasAttrString(reader, "edges") || cubica_py_attach_cluster(call, reader, x);
 }
 
 bool cubica_py_signals(call *call, PyObject *samples, cubica_signals *x) {

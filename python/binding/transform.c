@@ -1,28 +1,30 @@
 /* Running samples through a model. */
 #include "binding.h"
 
-/* The arguments (model, samples, options, [components]) that these functions share. */
+/* The arguments that these functions share. */
 typedef struct {
+    PyObject *fields, *samples, *options;
+    long long origin; /* where the samples start in their recording, for messages */
     const cubica_model *model;
     cubica_signals in;
-    PyObject *components;
 } request;
 
-static bool parse_request(call *call, PyObject *arguments, request *request) {
-    PyObject *fields, *samples, *options;
-    request->components = Py_None;
-    if (!PyArg_ParseTuple(arguments, "O!OO!|O", &PyDict_Type, &fields, &samples, &PyDict_Type, &options,
-                          &request->components) ||
-        !cubica_py_options(call, options) || !cubica_py_signals(call, samples, &request->in))
+static bool open_request(call *call, request *request) {
+    if (!cubica_py_options(call, request->options) ||
+        !cubica_py_signals(call, request->samples, &request->in))
         return false;
-    request->model = cubica_py_model_from_dict(call, fields);
+    if (request->in.data) /* a reader would be asked for samples from there on */
+        request->in.origin = request->origin;
+    request->model = cubica_py_model_from_dict(call, request->fields);
     return request->model != NULL;
 }
 
 static PyObject *run_model(call *call, PyObject *arguments, int (*width)(const cubica_model *),
                            __typeof__(cubica_transform) *apply) {
-    request request;
-    if (!parse_request(call, arguments, &request))
+    request request = {0};
+    if (!PyArg_ParseTuple(arguments, "O!OO!|L", &PyDict_Type, &request.fields, &request.samples, &PyDict_Type,
+                          &request.options, &request.origin) ||
+        !open_request(call, &request))
         return NULL;
     cubica_buffer out;
     PyObject *result = cubica_py_new_samples(call, &request.in, width(request.model), &out);
@@ -40,10 +42,13 @@ static PyObject *inverse_transform(call *call, PyObject *arguments) {
 }
 
 static PyObject *remove_components(call *call, PyObject *arguments) {
-    request request;
-    if (!parse_request(call, arguments, &request))
+    request request = {0};
+    PyObject *listed;
+    if (!PyArg_ParseTuple(arguments, "O!OOO!|L", &PyDict_Type, &request.fields, &listed, &request.samples,
+                          &PyDict_Type, &request.options, &request.origin) ||
+        !open_request(call, &request))
         return NULL;
-    const Py_buffer *components = cubica_py_numbers(call, request.components, "intc");
+    const Py_buffer *components = cubica_py_numbers(call, listed, "intc");
     cubica_buffer out;
     PyObject *result =
         components ? cubica_py_new_samples(call, &request.in, request.in.channels, &out) : NULL;

@@ -29,11 +29,29 @@ def principal_axes(x: Samples, options: dict[str, Any], /) -> tuple[Floats, Floa
 def check_model(model: dict[str, Any], /) -> dict[str, Any]:
     """The model as a fit would return it: nested lists become arrays."""
 
-def transform(model: dict[str, Any], x: Samples, options: dict[str, Any], /) -> Floats: ...
-def inverse_transform(model: dict[str, Any], sources: Samples, options: dict[str, Any], /) -> Floats: ...
-def remove(
-    model: dict[str, Any], x: Samples, options: dict[str, Any], components: list[int], /
+def transform(model: dict[str, Any], x: Samples, options: dict[str, Any], origin: int = 0, /) -> Floats:
+    """Messages number the samples from `origin`."""
+
+def inverse_transform(
+    model: dict[str, Any], sources: Samples, options: dict[str, Any], origin: int = 0, /
 ) -> Floats: ...
+def remove(
+    model: dict[str, Any], components: list[int], x: Samples, options: dict[str, Any], origin: int = 0, /
+) -> Floats: ...
+def pack_block(
+    index: int, x: Samples, tiles: NDArray[np.uint8], dataset: bytes, options: dict[str, Any], /
+) -> None: ...
+def run_block(
+    index: int,
+    x: Samples | None,
+    tiles: NDArray[np.uint8] | None,
+    dataset: bytes,
+    options: dict[str, Any],
+    request: bytes,
+    sum_count: int,
+    /,
+) -> Floats: ...
+def available_memory() -> int: ...
 def score_gain(
     unmixing: ArrayLike, mixing: ArrayLike, deviations: ArrayLike | None, /
 ) -> tuple[float, float, Floats, NDArray[np.intc]]: ...

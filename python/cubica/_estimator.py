@@ -4,7 +4,10 @@ import json
 import os
 import re
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
 import numpy as np
@@ -16,8 +19,8 @@ from sklearn.utils import Tags
 from . import _core
 from ._files import write_text
 from ._report import Report
-from ._signals import Floats, Reader, Samples, as_samples, as_spans
-from ._validation import as_matrix, channel_names, fitting_input, later_input
+from ._signals import Floats, Reader, Samples, as_samples, as_spans, is_dask_array
+from ._validation import as_matrix, channel_names, fitting_input, later_input, note_unnamed_channels
 from ._warnings import warn_of
 
 T = TypeVar("T")
@@ -113,7 +116,7 @@ class Separator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         """
         self.__dict__.pop("model_", None)
         self._check_method(self.method)
-        x = as_samples(fitting_input(self, X))
+        x = self._blocks_to_fit(X) if is_dask_array(X) else as_samples(fitting_input(self, X))
         runs = as_spans(segments, "segments")
         if runs is not None and len(runs) == 0:
             raise ValueError("segments is empty, which leaves no samples to fit")
@@ -125,22 +128,17 @@ class Separator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         return self
 
     def transform(self, X: ArrayLike) -> Floats:
-        """The sources in X, samples x components: float32 if X is, else float64."""
-        model = self._fitted_model()
-        x = as_samples(later_input(self, X))
-        return _core.transform(model, x, self._resources(x))
+        """The sources in X, samples x components: float32 if X is, else float64. Lazy if X is Dask's."""
+        return self._apply("transform", (self._fitted_model(),), X, partial(later_input, self))
 
     def inverse_transform(self, X: ArrayLike) -> Floats:
         """The channels that the sources X mix to."""
-        model = self._fitted_model()
-        sources = as_samples(as_matrix(X))
-        return _core.inverse_transform(model, sources, self._resources(sources))
+        return self._apply("inverse_transform", (self._fitted_model(),), X, as_matrix)
 
     def remove(self, X: ArrayLike, components: int | Iterable[int]) -> Floats:
         """X less the given components, numbered from 0. Dimensions outside the model are kept."""
-        model = self._fitted_model()
-        x = as_samples(later_input(self, X))
-        return _core.remove(model, x, self._resources(x), _component_numbers(components))
+        arguments = (self._fitted_model(), _component_numbers(components))
+        return self._apply("remove", arguments, X, partial(later_input, self))
 
     def report(
         self,
@@ -196,6 +194,27 @@ class Separator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         if not self.__sklearn_is_fitted__():
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet; call 'fit' first.")
         return self.model_
+
+    def _dask(self) -> ModuleType:
+        if self._convolutive:
+            raise ValueError("IVA needs all samples in one place; give it X.compute(), not a Dask array")
+        return import_module("._dask", __package__)
+
+    def _blocks_to_fit(self, X: ArrayLike) -> Samples:
+        if getattr(self, "schedule", None) == "pairwise":
+            raise ValueError("the pairwise schedule cannot run on a Dask array; use the default schedule")
+        x = self._dask().whole_rows(X)
+        note_unnamed_channels(self, x.shape[1])
+        return self._dask().Blocks(x, self.threads, _bytes_in(self.memory))
+
+    def _apply(
+        self, name: str, arguments: tuple[Any, ...], X: ArrayLike, check: Callable[[Any], Any]
+    ) -> Floats:
+        """Call the library's function of this name on X, after its first `arguments`."""
+        if is_dask_array(X):
+            return self._dask().map_samples(name, arguments, self._dask().whole_rows(X), self.threads)
+        x = as_samples(check(X))
+        return getattr(_core, name)(*arguments, x, self._resources(x))
 
     def _resources(self, x: Samples) -> dict[str, Any]:
         memory = _bytes_in(self.memory)

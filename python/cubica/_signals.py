@@ -1,7 +1,8 @@
 """Arrays and spans in the form that the C library reads, without copying samples."""
 
 import mmap
-from typing import Any, TypeAlias
+import sys
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -9,6 +10,19 @@ from numpy.typing import ArrayLike, NDArray
 Floats: TypeAlias = NDArray[np.floating[Any]]
 
 _NATIVE_TYPES = frozenset(np.dtype(code) for code in "df?bhilqBHILQ")
+
+
+def native_type(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    """The type in which C reads samples of this type."""
+    dtype = dtype.newbyteorder("=")
+    return dtype if dtype in _NATIVE_TYPES else np.dtype(np.float32 if dtype.itemsize < 4 else np.float64)
+
+
+class Stream(Protocol):
+    """Samples that C asks for when it needs them."""
+
+    def __len__(self) -> int: ...
+    def read(self, first: int, count: int) -> NDArray[Any]: ...
 
 
 class Reader:
@@ -24,9 +38,7 @@ class Reader:
         self.mapping = mapping
         self._array = array
         self._resident = 0
-        self.dtype = array.dtype.newbyteorder("=")
-        if self.dtype not in _NATIVE_TYPES:
-            self.dtype = np.dtype(np.float32 if array.itemsize < 4 else np.float64)
+        self.dtype = native_type(array.dtype)
 
     def __len__(self) -> int:
         return len(self._array)
@@ -41,7 +53,7 @@ class Reader:
         return np.ascontiguousarray(block, self.dtype)
 
 
-Samples: TypeAlias = NDArray[Any] | Reader
+Samples: TypeAlias = NDArray[Any] | Stream
 
 
 def _shared_mapping(array: object) -> mmap.mmap | None:
@@ -58,6 +70,11 @@ def is_real_matrix(x: object) -> bool:
     if type(x) is not np.ndarray and type(x) is not np.memmap:
         return False
     return x.ndim == 2 and x.dtype.kind in "fiub" and len(x) > 1 and x.size > 0
+
+
+def is_dask_array(x: object) -> bool:
+    """Never imports Dask, which is optional."""
+    return isinstance(x, getattr(sys.modules.get("dask.array"), "Array", ()))
 
 
 def refuse_masked(x: object) -> None:

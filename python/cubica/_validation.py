@@ -17,12 +17,16 @@ def as_matrix(x: Any, min_samples: int = 1) -> NDArray[Any]:
     return x
 
 
+def note_unnamed_channels(estimator: BaseEstimator, count: int) -> None:
+    vars(estimator).pop("feature_names_in_", None)
+    estimator.n_features_in_ = count
+
+
 def fitting_input(estimator: BaseEstimator, x: Any) -> NDArray[Any]:
     """Check the input of a fit, and note its number of channels and their names on the estimator."""
     array = as_matrix(x, min_samples=2)
     if is_real_matrix(x):
-        vars(estimator).pop("feature_names_in_", None)
-        estimator.n_features_in_ = array.shape[1]
+        note_unnamed_channels(estimator, array.shape[1])
     else:
         validate_data(estimator, x, skip_check_array=True)
     return array

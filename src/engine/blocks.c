@@ -1,5 +1,7 @@
 #include "engine/blocks.h"
 
+#include "cubica/cluster.h"
+
 #include <inttypes.h>
 #include <math.h>
 
@@ -13,9 +15,22 @@ tile cubica_new_tile(job *job, const kernels *kernels, int64_t rows, int64_t cou
     return (tile){cubica_allocate_zeros(job, rows, stride), stride};
 }
 
+static bool is_sound(const cubica_cluster *cluster, const cubica_signals *x) {
+    if (x->data || !cluster->run || !cluster->gather || !cluster->edges || cluster->blocks < 1)
+        return false;
+    for (int i = 0; i < cluster->blocks; i++)
+        if (cluster->edges[i + 1] < cluster->edges[i])
+            return false;
+    return cluster->edges[0] == 0 && cluster->edges[cluster->blocks] >= x->origin + x->samples;
+}
+
 void cubica_check_view(job *job, const cubica_signals *x) {
     if (!x || (!x->data && !x->read && x->samples != 0) || !cubica_type_size(x->type) || x->samples < 0)
         cubica_fail(job, CUBICA_BAD_INPUT, "the view of the samples has no data, or an unknown type");
+    if (x->cluster && !is_sound(x->cluster, x))
+        cubica_fail(
+            job, CUBICA_BAD_INPUT,
+            "a cluster needs a streamed view, both callbacks, and edges that rise from 0 to the last sample");
     if (x->channels < 1)
         cubica_fail(job, CUBICA_BAD_INPUT, "there are no channels");
     if (x->channels > CUBICA_MAX_CHANNELS)
@@ -93,10 +108,9 @@ static void fail_if_not_finite(job *job, const block_walk *walk, const cubica_si
 void cubica_for_each_block(job *job, const cubica_signals *x, int spare_rows, double work, block_task task,
                            void *context) {
     job_mark mark = cubica_mark(job);
-    int64_t sample_bytes = (int64_t)cubica_type_size(x->type) * x->channels;
     int64_t step =
-        round_up((x->data ? BYTES_BETWEEN_POLLS : READ_BYTES) / sample_bytes, 2 * TILES_A_TASK * TILE);
-    void *buffer = x->data ? NULL : cubica_allocate(job, MIN(step, x->samples), sample_bytes);
+        round_up((x->data ? BYTES_BETWEEN_POLLS : READ_BYTES) / sample_bytes(x), 2 * TILES_A_TASK * TILE);
+    void *buffer = x->data ? NULL : cubica_allocate(job, MIN(step, x->samples), sample_bytes(x));
     work += LOAD_WORK * x->channels;
     int64_t longest = MIN(step, x->samples), task_samples = (int64_t)TILES_A_TASK * TILE;
     int threads = cubica_threads_for(job, ceil_div(longest, task_samples), work * (double)longest);

@@ -10,6 +10,11 @@ static inline ptrdiff_t row_stride(const kernels *kernels, int64_t count) {
     return (round_up(count, ROW_PADDING) * (int64_t)kernels->size / 64 | 1) * 64;
 }
 
+/* Of one sample of every channel. */
+static inline int64_t sample_bytes(const cubica_signals *x) {
+    return (int64_t)cubica_type_size(x->type) * x->channels;
+}
+
 /* Zeroed rows with room for padded(count) reals. */
 tile cubica_new_tile(job *job, const kernels *kernels, int64_t rows, int64_t count);
 

@@ -18,6 +18,7 @@ typedef struct {
     matrix whitening;            /* NULL values stand for the identity */
     precision precision;
     void *resident[DOMAINS]; /* packed tiles of z; without them each pass works from x */
+    bool kept_afar;          /* a cluster's workers are asked to keep the tiles */
 } dataset;
 
 static inline int dataset_rows(const dataset *data) {

@@ -1,2 +1,3 @@
-numerics_sources += files('blocks.c', 'count_passes.c', 'moment_passes.c', 'run.c', 'score_passes.c',
-  'selection.c', 'survey_passes.c', 'tiles.c', 'views.c')
+numerics_sources += files('blocks.c', 'cluster.c', 'count_passes.c', 'messages.c', 'moment_passes.c',
+  'resident.c', 'run.c', 'score_passes.c', 'selection.c', 'shares.c', 'survey_passes.c', 'tiles.c', 'views.c',
+  'worker.c')

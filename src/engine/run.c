@@ -1,5 +1,7 @@
 /* Runs a pass: cuts the samples into chunks, shares them among threads, and joins their sums in order. */
-#include "engine/passes.h"
+#include "engine/run.h"
+
+#include "engine/cluster.h"
 #include "engine/tiles.h"
 
 #include <math.h>
@@ -20,11 +22,8 @@ static const pass_type *const PASS_TYPES[PASS_KINDS] = {
     [PASS_RADII] = &cubica_radii_pass,     [PASS_MARKS] = &cubica_marks_pass,
 };
 
-typedef struct {
-    int group;
-    cubica_span positions;
-    int64_t group_stop;
-} chunk;
+/* A stretch that one thread sums. */
+typedef stretch chunk;
 
 typedef struct {
     tile_workspace workspace;
@@ -52,13 +51,14 @@ static void run_chunk(void *context, int64_t index, int thread) {
     pass_block block = run->block;
     block.y = worker->y;
     block.spare = worker->spare;
-    worker->workspace.horizon = chunk->positions.stop;
+    const int64_t to_held = chunk->held_at - chunk->positions.start;
+    worker->workspace.horizon = chunk->positions.stop + to_held;
     for (block.position = chunk->positions.start; block.position < chunk->positions.stop;
          block.position += run->block_length) {
         block.count = (int)MIN(run->block_length, chunk->positions.stop - block.position);
         block.beyond = (int)MIN(run->shape.overlap, chunk->group_stop - block.position - block.count);
         for (int done = 0; done < block.count + block.beyond; done += TILE)
-            cubica_make_tile(&run->source, &worker->workspace, block.position + done,
+            cubica_make_tile(&run->source, &worker->workspace, block.position + to_held + done,
                              MIN(TILE, block.count + block.beyond - done),
                              tile_after(block.kernels, block.y, done));
         if (block.pass->domain == COSINE)
@@ -87,27 +87,35 @@ static int64_t chunk_length(const runner *run, int64_t samples) {
     return round_up((int64_t)ceil(length), run->block_length);
 }
 
-static chunk *cut_into_chunks(job *job, const cubica_span *groups, int group_count, int64_t length,
+static chunk *cut_into_chunks(job *job, const stretch *stretches, int64_t stretch_count, int64_t length,
                               int64_t *count) {
     *count = 0;
-    for (int group = 0; group < group_count; group++)
-        *count += ceil_div(groups[group].stop - groups[group].start, length);
+    for (int64_t i = 0; i < stretch_count; i++)
+        *count += ceil_div(stretches[i].positions.stop - stretches[i].positions.start, length);
     chunk *chunks = cubica_allocate(job, *count, sizeof *chunks), *next = chunks;
-    for (int group = 0; group < group_count; group++)
-        for (int64_t start = groups[group].start; start < groups[group].stop; start += length)
-            *next++ = (chunk){group, {start, MIN(start + length, groups[group].stop)}, groups[group].stop};
+    for (int64_t i = 0; i < stretch_count; i++)
+        for (stretch rest = stretches[i]; rest.positions.start < rest.positions.stop; next++) {
+            *next = rest;
+            next->positions.stop = MIN(rest.positions.start + length, rest.positions.stop);
+            rest.positions.start += length;
+            rest.held_at += length;
+        }
     return chunks;
 }
 
-static void join_wave(const runner *run, int64_t count, matrix sums) {
-    for (int64_t i = 0; i < count; i++) {
-        matrix into = matrix_rows(sums, run->wave[i].group, 1), from = into;
-        from.values = run->wave_sums + i * run->sums_stride;
-        if (run->type->merge)
-            run->type->merge(into.values, from.values, run->source.rows);
-        else
-            cubica_add_scaled(into, 1, from);
-    }
+static int rows_seen(const dataset *data, const pass *pass) {
+    return pass->unmixing.values ? pass->unmixing.rows : dataset_rows(data);
+}
+
+pass_shape cubica_pass_shape(const dataset *data, const pass *pass) {
+    return PASS_TYPES[pass->kind]->shape(pass, rows_seen(data, pass));
+}
+
+void cubica_join_sums(const dataset *data, const pass *pass, matrix earlier, const double *later) {
+    if (PASS_TYPES[pass->kind]->merge)
+        PASS_TYPES[pass->kind]->merge(earlier.values, later, rows_seen(data, pass));
+    else
+        cubica_add_scaled(earlier, 1, (matrix){(double *)later, 1, earlier.columns});
 }
 
 static void run_chunks(job *job, runner *run, const chunk *chunks, int64_t count, double chunk_work,
@@ -129,7 +137,9 @@ static void run_chunks(job *job, runner *run, const chunk *chunks, int64_t count
         cubica_check_tiles(job, &run->source);
         if (run->cancelled)
             cubica_fail(job, CUBICA_CANCELLED, "cancelled by the score callback");
-        join_wave(run, size, sums);
+        for (int64_t i = 0; i < size; i++)
+            cubica_join_sums(run->source.data, run->block.pass, matrix_rows(sums, run->wave[i].row, 1),
+                             run->wave_sums + i * run->sums_stride);
         if (done + size < count) {
             job->progress.fraction = (double)(done + size) / (double)count;
             cubica_poll(job);
@@ -138,33 +148,44 @@ static void run_chunks(job *job, runner *run, const chunk *chunks, int64_t count
     job->progress.fraction = -1;
 }
 
-matrix cubica_run_pass(job *job, const dataset *data, const pass *pass) {
-    const cubica_span whole = {0, dataset_samples(data)};
-    const cubica_span *groups = pass->groups ? pass->groups : &whole;
-    int rows = pass->unmixing.values ? pass->unmixing.rows : dataset_rows(data);
-    runner run = {PASS_TYPES[pass->kind], PASS_TYPES[pass->kind]->shape(pass, rows)};
-    if (run.shape.sums > INT32_MAX)
-        cubica_fail(job, CUBICA_NO_MEMORY, "out of memory: the sums of one pass would take %.0f GB",
-                    8e-9 * (double)run.shape.sums);
-    matrix sums = cubica_zeros(job, pass->groups ? pass->group_count : 1, (int)run.shape.sums);
-
-    job_mark mark = cubica_mark(job);
-    cubica_open_tiles(job, &run.source, data, pass->domain, pass->unmixing);
+void cubica_run_stretches(job *job, const dataset *held, const selection *whole, const pass *pass,
+                          const stretch *stretches, int64_t count, matrix sums) {
+    runner run = {PASS_TYPES[pass->kind], cubica_pass_shape(held, pass)};
+    cubica_open_tiles(job, &run.source, held, pass->domain, pass->unmixing);
     const kernels *kernels = run.source.kernels;
     void *narrow = cubica_allocate(job, entries(pass->parameters), kernels->size);
     kernels->from_double(pass->parameters.values, narrow, entries(pass->parameters));
     run.block = (pass_block){
-        pass, kernels, &data->selected, job->options, narrow, .rows = rows, .cancelled = &run.cancelled};
-    run.block_length = run.shape.overlap ? (int)round_up(MAX(run.shape.overlap, 2 * TILE), TILE) : TILE;
+        pass, kernels, whole, job->options, narrow, .rows = run.source.rows, .cancelled = &run.cancelled};
+    run.block_length = block_length(run.shape);
     run.sums_stride = round_up((int64_t)run.shape.sums, 8);
 
-    int64_t samples = 0, count = 0;
-    for (int group = 0; group < sums.rows; group++)
-        samples += groups[group].stop - groups[group].start;
-    const chunk *chunks = cut_into_chunks(job, groups, sums.rows, chunk_length(&run, samples), &count);
+    int64_t samples = 0, chunk_count = 0;
+    for (int64_t i = 0; i < count; i++)
+        samples += stretches[i].positions.stop - stretches[i].positions.start;
+    const chunk *chunks = cut_into_chunks(job, stretches, count, chunk_length(&run, samples), &chunk_count);
     double work = (run.shape.work + cubica_tile_work(&run.source)) * (double)samples;
-    if (count > 0)
-        run_chunks(job, &run, chunks, count, work / (double)count, sums);
+    if (chunk_count > 0)
+        run_chunks(job, &run, chunks, chunk_count, work / (double)chunk_count, sums);
+}
+
+static void run_here(job *job, const dataset *data, const pass *pass, matrix sums) {
+    stretch *groups = NEW(job, stretch, sums.rows);
+    for (int group = 0; group < sums.rows; group++) {
+        cubica_span span = group_span(data, pass, group);
+        groups[group] = (stretch){group, span, span.stop, span.start};
+    }
+    cubica_run_stretches(job, data, &data->selected, pass, groups, sums.rows, sums);
+}
+
+matrix cubica_run_pass(job *job, const dataset *data, const pass *pass) {
+    size_t size = cubica_pass_shape(data, pass).sums;
+    if (size > INT32_MAX)
+        cubica_fail(job, CUBICA_NO_MEMORY, "out of memory: the sums of one pass would take %.0f GB",
+                    8e-9 * (double)size);
+    matrix sums = cubica_zeros(job, count_groups(pass), (int)size);
+    job_mark mark = cubica_mark(job);
+    (data->x->cluster && !data->resident[TIME] ? cubica_run_on_cluster : run_here)(job, data, pass, sums);
     cubica_release(job, mark);
     return sums;
 }

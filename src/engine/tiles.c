@@ -5,22 +5,7 @@
 
 #include <string.h>
 
-enum { READ_BYTES = 512 << 10, TILES_A_TASK = 4, TASKS_BETWEEN_POLLS = 64 };
-
-/* What a fit holds besides its packed tiles, and all that a second, cosine copy may take. */
-static const double WORKING_BYTES = 24 << 20, MOST_COSINE_BYTES = 12 << 20;
-
-/* A packed tile is cut into strips of this many samples of every row, so that a product reads it in order. */
-static int strip_length(int rows) {
-    return rows <= 12 ? TILE : 64;
-}
-
-static tile packed_strip(const kernels *kernels, const void *packed, int rows, int64_t position) {
-    int strip = strip_length(rows);
-    int64_t offset = position % strip;
-    return (tile){(char *)packed + ((position - offset) * rows + offset) * (int64_t)kernels->size,
-                  strip * (ptrdiff_t)kernels->size};
-}
+enum { READ_BYTES = 512 << 10 };
 
 void *cubica_carve(carving *carving, size_t bytes) {
     void *part = carving->region ? carving->region + carving->used : NULL;
@@ -64,7 +49,7 @@ void cubica_open_tiles(job *job, tile_source *source, const dataset *data, domai
                          : unmixing.values ? unmixing.values
                                            : data->whitening.values;
         if (!x->data)
-            source->read_ahead = MAX(1, READ_BYTES / ((int64_t)cubica_type_size(x->type) * x->channels));
+            source->read_ahead = MAX(1, READ_BYTES / sample_bytes(x));
     }
 }
 
@@ -76,8 +61,7 @@ tile_workspace cubica_carve_workspace(const tile_source *source, carving *carvin
     } else {
         workspace.loaded = cubica_carve_tile(carving, source->wide, x->channels, TILE + ROW_PADDING);
         workspace.wide_product = cubica_carve_tile(carving, source->wide, source->rows, TILE);
-        workspace.read_buffer =
-            cubica_carve(carving, source->read_ahead * cubica_type_size(x->type) * x->channels);
+        workspace.read_buffer = cubica_carve(carving, source->read_ahead * sample_bytes(x));
     }
     if (source->transforms)
         workspace.fourier_scratch = cubica_carve(carving, fourier_scratch_bytes(TILE));
@@ -186,96 +170,4 @@ void cubica_make_tile(tile_source *source, tile_workspace *workspace, int64_t po
 void cubica_check_tiles(job *job, const tile_source *source) {
     if (source->failure.status != CUBICA_OK)
         cubica_fail(job, source->failure.status, "%s", source->failure.message);
-}
-
-typedef struct {
-    tile_source source;
-    tile_workspace *workspaces; /* one a thread */
-    tile *made;                 /* one a thread */
-    void *packed;               /* where tiles go, unless they go to `rows` */
-    tile rows;
-    int64_t first_task;
-} packing;
-
-static void pack_tiles(void *context, int64_t index, int thread) {
-    packing *packing = context;
-    const kernels *kernels = packing->source.kernels;
-    int rows = packing->source.rows, strip = strip_length(rows);
-    int64_t start = (packing->first_task + index) * TILES_A_TASK * TILE;
-    int64_t stop = MIN(start + (int64_t)TILES_A_TASK * TILE, dataset_samples(packing->source.data));
-    packing->workspaces[thread].horizon = stop;
-    for (int64_t position = start; position < stop; position += TILE) {
-        int count = (int)MIN(TILE, stop - position),
-            length = packing->source.domain == TIME ? padded(count) : TILE;
-        tile made = packing->packed ? packing->made[thread] : tile_after(kernels, packing->rows, position);
-        cubica_make_tile(&packing->source, &packing->workspaces[thread], position, count, made);
-        for (int done = 0; packing->packed && done < length; done += strip)
-            cubica_copy_rows(kernels, tile_after(kernels, made, done),
-                             packed_strip(kernels, packing->packed, rows, position + done), rows,
-                             MIN(strip, length - done), MIN(strip, length - done));
-    }
-}
-
-static void hire_packers(packing *packing, carving *carving, int threads) {
-    for (int thread = 0; thread < threads; thread++) {
-        packing->workspaces[thread] = cubica_carve_workspace(&packing->source, carving);
-        packing->made[thread] =
-            cubica_carve_tile(carving, packing->source.kernels, packing->source.rows, TILE);
-    }
-}
-
-static void pack(job *job, const dataset *data, domain domain, void *packed, tile rows) {
-    job_mark mark = cubica_mark(job);
-    packing packing = {.packed = packed, .rows = rows};
-    cubica_open_tiles(job, &packing.source, data, domain, (matrix){0});
-    int64_t tasks = ceil_div(dataset_samples(data), (int64_t)TILES_A_TASK * TILE);
-    double task_work = cubica_tile_work(&packing.source) * TILES_A_TASK * TILE;
-    int threads = cubica_threads_for(job, tasks, task_work * (double)tasks);
-    packing.workspaces = NEW(job, tile_workspace, threads);
-    packing.made = NEW(job, tile, threads);
-    carving sizing = {0};
-    hire_packers(&packing, &sizing, threads);
-    hire_packers(&packing, &(carving){cubica_scratch(job, sizing.used), 0}, threads);
-    for (int64_t count = 0; packing.first_task < tasks; packing.first_task += count) {
-        count = MIN(tasks - packing.first_task, (int64_t)TASKS_BETWEEN_POLLS * threads);
-        cubica_parallel(job, count, task_work * (double)count, pack_tiles, &packing);
-        cubica_check_tiles(job, &packing.source);
-        job->progress.fraction = (double)(packing.first_task + count) / (double)tasks;
-        cubica_poll(job);
-    }
-    cubica_release(job, mark);
-}
-
-static double packed_bytes(const dataset *data) {
-    return (double)round_up(dataset_samples(data), TILE) * dataset_rows(data) *
-           (data->precision == SINGLE ? 4 : 8);
-}
-
-/* Asking the system takes longer than a small fit, so small data are taken to fit. */
-static bool fits(job *job, double bytes) {
-    if (bytes < WORKING_BYTES && job->options->memory <= 0)
-        return true;
-    double budget = (double)cubica_memory_budget(job);
-    return bytes <= MAX(budget - WORKING_BYTES, budget / 4);
-}
-
-void cubica_keep_resident(job *job, dataset *data, domain domain) {
-    double bytes = packed_bytes(data);
-    if (data->resident[domain] || (domain == COSINE && bytes > MOST_COSINE_BYTES) || !fits(job, bytes))
-        return;
-    void *packed = cubica_allocate(job, (size_t)bytes, 1);
-    pack(job, data, domain, packed, (tile){0});
-    data->resident[domain] = packed;
-}
-
-tile cubica_resident_rows(job *job, const dataset *data) {
-    if (!fits(job, packed_bytes(data)))
-        cubica_fail(job, CUBICA_NO_MEMORY,
-                    "the pairwise schedule cannot stream, and its %.0f MB of samples do not fit in memory; "
-                    "use the default schedule",
-                    packed_bytes(data) / 1e6);
-    tile rows =
-        cubica_new_tile(job, cubica_kernels(data->precision), dataset_rows(data), dataset_samples(data));
-    pack(job, data, TIME, NULL, rows);
-    return rows;
 }

@@ -54,6 +54,18 @@ static inline tile tile_after(const kernels *kernels, tile rows, int64_t samples
     return (tile){(char *)rows.values + samples * (int64_t)kernels->size, rows.stride};
 }
 
+/* A packed tile is cut into strips of this many samples of every row, so that a product reads it in order. */
+static inline int strip_length(int rows) {
+    return rows <= 12 ? TILE : 64;
+}
+
+static inline tile packed_strip(const kernels *kernels, const void *packed, int rows, int64_t position) {
+    int strip = strip_length(rows);
+    int64_t offset = position % strip;
+    return (tile){(char *)packed + ((position - offset) * rows + offset) * (int64_t)kernels->size,
+                  strip * (ptrdiff_t)kernels->size};
+}
+
 /* Copies `count` reals of each row and fills up to `length` with zeros. */
 void cubica_copy_rows(const kernels *kernels, tile from, tile to, int rows, int count, int length);
 
