@@ -18,5 +18,7 @@ libcubica_io = library('cubica-io', io_sources, dependencies: io_dependencies,
 cubica_io_dep = declare_dependency(link_with: libcubica_io, dependencies: cubica_dep)
 
 install_headers('../../include/cubica_io.h')
-import('pkgconfig').generate(libcubica_io, libraries: libcubica,
+# The libraries are named outright: Debian's sndfile.pc asks static users for codecs that it does not install.
+import('pkgconfig').generate(name: 'cubica-io', libraries: ['-L${libdir}', '-lcubica-io'], requires: 'cubica',
+  libraries_private: ['-lsndfile', '-ljansson', '-ldl', '-lm'], version: meson.project_version(),
   description: 'Sound, tables, EEG files and saved models for cubica')

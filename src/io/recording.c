@@ -192,6 +192,8 @@ cubica_status cubica_recording_signals(cubica_recording *recording, const int *c
         *view = cubica_layout_view(layout, layout->memory, layout->samples);
         view->data = layout->memory + channels[0] * view->channel_stride;
         view->channels = count;
+        view->samples =
+            first->samples; /* a transposed table's rows may be longer, by a name or a last comma */
     } else {
         *view = cubica_streamed(read_selection, chosen, file->type, first->samples, count);
     }

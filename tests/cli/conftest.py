@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-BINARY = Path(os.environ.get("CUBICA_BIN", Path(__file__).parents[2] / "build/cubica")).absolute()
+ROOT = Path(__file__).parents[2]
+BINARY = Path(os.environ.get("CUBICA_BIN", ROOT / "build/cubica")).absolute()
 
 
 class Program:
@@ -63,3 +64,51 @@ def mixture(cubica, sources):
     x = sources @ np.array([[1, 0.5, 0.2], [0.3, 1, -0.6], [-0.4, 0.4, 1]]).T
     np.save("x.npy", x)
     return x
+
+
+@pytest.fixture(scope="session")
+def build():
+    """The program's build folder, and Meson's options there."""
+    folder = BINARY.resolve().parents[1]
+    listing = folder / "meson-info/intro-buildoptions.json"
+    if not listing.exists():
+        pytest.skip("CUBICA_BIN is not in a build folder")
+    return folder, {option["name"]: option["value"] for option in json.loads(listing.read_text())}
+
+
+@pytest.fixture(scope="session")
+def unsanitized(build):
+    if build[1]["b_sanitize"] not in ("none", []):
+        pytest.skip("sanitizers need memory and libraries of their own")
+
+
+@pytest.fixture(scope="session")
+def prefix(build, unsanitized, tmp_path_factory):
+    """Where `make install` has put everything."""
+    folder, options = build
+    scratch = tmp_path_factory.mktemp("prefix")
+    try:
+        subprocess.run(["make", "-C", ROOT, "install", f"BUILD={folder}", f"PREFIX={scratch}"], check=True)
+    finally:
+        subprocess.run(["meson", "configure", folder, "--prefix", options["prefix"]], check=True)
+    return scratch
+
+
+@pytest.fixture
+def shell(cubica, prefix):
+    """Runs a script as a user of the installation would, and returns what it prints."""
+    libraries = next(prefix.rglob("libcubica.so")).parent
+    environment = os.environ | {
+        "PATH": f"{prefix}/bin:{os.environ['PATH']}",
+        "PKG_CONFIG_PATH": str(libraries / "pkgconfig"),
+        "LD_LIBRARY_PATH": str(libraries),
+    }
+
+    def run(script):
+        done = subprocess.run(
+            ["bash", "-euo", "pipefail", "-c", script], env=environment, capture_output=True, text=True
+        )
+        assert done.returncode == 0, f"{script}\n{done.stderr}"
+        return done.stdout
+
+    return run

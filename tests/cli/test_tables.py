@@ -133,3 +133,10 @@ def test_device_exports_need_no_option(cubica, real_data, name, signals, samples
     result = cubica.json("separate", real_data / "formats/csv" / name, "-o", "s.npy", "--method", "cubica34")
     assert (result["channels"], result["samples"], result["sample_rate"]) == (signals, samples, rate)
     assert result["left_out"]
+
+
+@pytest.mark.parametrize("text", ["a,1,2,3\nb,4,6,5\n", "1,2,3,\n4,6,5,\n", "a,1,2,3,\nb,4,6,5,\n"])
+def test_a_transposed_rows_name_and_last_comma_are_no_samples(cubica, text):
+    Path("x.csv").write_text(text)
+    assert cubica.values("x.csv", "--transpose").tolist() == [[1, 4], [2, 6], [3, 5]]
+    assert cubica.values("x.csv", "--transpose", "--channels", 2).tolist() == [[4], [6], [5]]
