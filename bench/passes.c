@@ -138,6 +138,11 @@ static void print_table(job *job, const int *channels, int count) {
     printf("\n");
 }
 
+static void keep_busy(void *context, int64_t index, int thread) {
+    (void)context, (void)index, (void)thread;
+    multiply_add("baseline", 1000000);
+}
+
 static void print_tables(job *job, int count, char **words) {
     static const int usual[] = {32, 33, 47, 64, 100, 129, 256};
     int *channels = NEW(job, int, count);
@@ -147,6 +152,9 @@ static void print_tables(job *job, int count, char **words) {
             cubica_fail(job, CUBICA_BAD_OPTION, "\"%s\" is not a number of channels", words[i]);
         channels[i] = (int)wanted;
     }
+    /* A new thread may share its parent's core for the first second. */
+    for (double stop = now() + 1.5; now() < stop;)
+        cubica_parallel(job, 2, INFINITY, keep_busy, NULL);
     bool chosen = getenv("CUBICA_ISA");
     for (int index = 0; chosen ? index == 0 : cubica_kernels_at(index, SINGLE) != NULL; index++) {
         if (!chosen)

@@ -2,9 +2,6 @@
 #include "engine/passes.h"
 #include "engine/tiles.h"
 
-/* Rows made at a time: as many as the Gram kernel takes while they are in the first-level cache. */
-enum { BATCH = 6 };
-
 pair_sums cubica_pair_sums(double *values, int rows) {
     layout layout = {values};
     pair_sums sums;
@@ -17,7 +14,7 @@ pair_sums cubica_pair_sums(double *values, int rows) {
 
 static pass_shape pairs_shape(const pass *pass, int rows) {
     (void)pass;
-    return (pass_shape){cubica_pair_sums(NULL, rows).size, rows + BATCH, rows * (2.5 * rows + 8)};
+    return (pass_shape){cubica_pair_sums(NULL, rows).size, rows + GRAM_BATCH, rows * (2.5 * rows + 8)};
 }
 
 static void run_pairs(const pass_block *block, double *values) {
@@ -25,8 +22,8 @@ static void run_pairs(const pass_block *block, double *values) {
     const int rows = block->rows, count = block->count;
     pair_sums sums = cubica_pair_sums(values, rows);
     tile cubes = tile_from(block->spare, rows);
-    for (int first = 0; first < rows; first += BATCH) {
-        int batch = MIN(BATCH, rows - first);
+    for (int first = 0, batch = 0; first < rows; first += batch) {
+        batch = block_size(rows - first, GRAM_BATCH);
         tile y = tile_from(block->y, first), squares = tile_from(block->spare, first);
         kernels->multiply(y, y, squares, batch, count);
         kernels->gram(squares, batch, block->y, rows, count, &AT(sums.third, first, 0), rows);

@@ -1,9 +1,6 @@
 /* Passes that apply a score function to each source. */
 #include "engine/passes.h"
 
-/* Rows scored at a time: as many as the Gram kernel takes while they are in the first-level cache. */
-enum { BATCH = 6 };
-
 /* A score takes about as long as this many multiply-adds. */
 static const double SCORE_WORK = 32;
 
@@ -29,7 +26,7 @@ static bool by_caller(const pass *pass) {
 
 static pass_shape score_shape(const pass *pass, int rows) {
     size_t size = cubica_score_sums(NULL, pass->flags, rows).size;
-    return (pass_shape){size, (by_caller(pass) ? 3 * rows : rows) + 2 * BATCH,
+    return (pass_shape){size, (by_caller(pass) ? 3 * rows : rows) + 2 * GRAM_BATCH,
                         (double)size + SCORE_WORK * rows, .serial = by_caller(pass)};
 }
 
@@ -63,12 +60,12 @@ static void add_products(const pass_block *block, tile scores, int first, int ba
         block->kernels->row_sums(scores, batch, block->count, &sums.score_totals.values[first]);
 }
 
-/* Scores the rows from `first` up to the next skipped one, BATCH at most. Returns how many that was. */
+/* Scores the rows from `first` up to the next skipped one, GRAM_BATCH at most. Returns how many that was. */
 static int score_batch(const pass_block *block, int first, tile squares, score_pass_sums sums) {
     const matrix table = block->pass->parameters;
-    tile scores = block->spare, slopes = tile_from(block->spare, BATCH);
-    int batch = 0;
-    for (int r = first; batch < BATCH && r < block->rows && AT(table, r, 0) != NO_SCORE; r++, batch++) {
+    tile scores = block->spare, slopes = tile_from(block->spare, GRAM_BATCH);
+    int batch = 0, most = block_size(block->rows - first, GRAM_BATCH);
+    for (int r = first; batch < most && AT(table, r, 0) != NO_SCORE; r++, batch++) {
         score_sums found = {0};
         block->kernels->score((score_kind)AT(table, r, 0), narrow_parameters(block, r, 1),
                               tile_from(block->y, r).values, tile_from(scores, batch).values,
@@ -99,7 +96,7 @@ static void run_score(const pass_block *block, double *values) {
         add_products(block, block->spare, 0, rows, sums);
         return;
     }
-    tile squares = tile_from(block->spare, 2 * (int64_t)BATCH);
+    tile squares = tile_from(block->spare, 2 * (int64_t)GRAM_BATCH);
     if (flags & WITH_CURVATURE)
         kernels->multiply(block->y, block->y, squares, rows, block->count);
     for (int first = 0; first < rows;) {

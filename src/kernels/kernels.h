@@ -26,6 +26,15 @@ static inline int padded(int count) {
     return (count + ROW_PADDING - 1) / ROW_PADDING * ROW_PADDING;
 }
 
+/* The rows of `a` that `gram` holds in the first-level cache. Making that many just before it takes them
+ * saves a trip to the second. */
+enum { GRAM_BATCH = 6 };
+
+/* The size of the next block of at most `most`. The last two share evenly, as a thin one is slow. */
+static inline int block_size(int remaining, int most) {
+    return remaining <= most ? remaining : remaining < 2 * most ? (remaining + 1) / 2 : most;
+}
+
 /* Rows of reals, one a channel. */
 typedef struct {
     void *values;

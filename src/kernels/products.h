@@ -5,43 +5,53 @@
 enum {
     PRODUCT_ROWS = 6,
     PRODUCT_VECTORS = REGISTERS / 8,
-    GRAM_ROWS = REGISTERS == 32 ? 6 : 3,
-    GRAM_COLUMNS = 4
+    GRAM_ROWS = REGISTERS == 32 ? GRAM_BATCH : GRAM_BATCH / 2,
+    GRAM_COLUMNS = 4,
+    PANEL_ROWS = 512 / sizeof(real), /* a tile of this many stays in the second-level cache */
+    CACHE_LINE = 64
 };
 
-INLINE void product_block(const real *matrix, int rows, int columns, tile in, tile out, int t, int vectors) {
+/* Also prefetches the line that lies `ahead` bytes on from each row of `in`, into the second-level cache. */
+INLINE void product_block(const real *matrix, int rows, int columns, tile in, tile out, int vectors,
+                          ptrdiff_t ahead) {
     vec sums[PRODUCT_ROWS][PRODUCT_VECTORS] = {0};
     for (int column = 0; column < columns; column++) {
         vec x[PRODUCT_VECTORS];
-        UNROLL for (int v = 0; v < vectors; v++) x[v] = vec_pin(vec_load(row(in, column) + t + v * LANES));
+        __builtin_prefetch((const char *)row(in, column) + ahead, 0, 2);
+        UNROLL for (int v = 0; v < vectors; v++) x[v] = vec_pin(vec_load(row(in, column) + v * LANES));
         UNROLL for (int r = 0; r < rows; r++) {
-            vec weight = vec_splat(matrix[r * columns + column]);
+            vec weight = vec_splat(matrix[(ptrdiff_t)r * columns + column]);
             UNROLL for (int v = 0; v < vectors; v++) sums[r][v] += weight * x[v];
         }
     }
     UNROLL for (int r = 0; r < rows; r++) {
-        UNROLL for (int v = 0; v < vectors; v++) vec_store(row(out, r) + t + v * LANES, sums[r][v]);
+        UNROLL for (int v = 0; v < vectors; v++) vec_store(row(out, r) + v * LANES, sums[r][v]);
     }
 }
 
-INLINE void product_strip(const real *matrix, int rows, int columns, tile in, tile out, int t, int vectors) {
-    int r = 0;
-#define BLOCKS_OF(height)                                                                                    \
-    for (; rows - r >= (height); r += (height))                                                              \
-    product_block(matrix + r * columns, height, columns, in, tile_from(out, r), t, vectors)
-    BLOCKS_OF(PRODUCT_ROWS);
-    BLOCKS_OF(4);
-    BLOCKS_OF(2);
-    BLOCKS_OF(1);
-#undef BLOCKS_OF
+/* The blocks of a strip take turns to prefetch the lines of a later one, `ahead` bytes on. */
+INLINE void product_strip(const real *matrix, int rows, int columns, tile in, tile out, int t, int vectors,
+                          ptrdiff_t ahead) {
+    in.values = row(in, 0) + t;
+    out.values = row(out, 0) + t;
+    for (int r = 0, size = 0, turn = 0; r < rows; r += size, turn += CACHE_LINE) {
+        size = block_size(rows - r, PRODUCT_ROWS);
+        WITH_CONSTANT(height, size, PRODUCT_ROWS,
+                      product_block(matrix + r * columns, height, columns, in, tile_from(out, r), vectors,
+                                    ahead + turn % (vectors * KERNEL_BYTES)))
+    }
 }
 
 static void product(const void *matrix, int rows, int columns, tile in, tile out, int count) {
+    enum { STRIP = PRODUCT_VECTORS * LANES };
+    /* Rows without gaps are packed samples, of which the next call will want those that follow. */
+    bool packed = in.stride == padded(count) * (ptrdiff_t)sizeof(real);
+    ptrdiff_t ahead = packed ? columns * in.stride : STRIP * (ptrdiff_t)sizeof(real);
     int t = 0;
-    for (; t + PRODUCT_VECTORS * LANES <= padded(count); t += PRODUCT_VECTORS * LANES)
-        product_strip(matrix, rows, columns, in, out, t, PRODUCT_VECTORS);
+    for (; t + STRIP <= padded(count); t += STRIP)
+        product_strip(matrix, rows, columns, in, out, t, PRODUCT_VECTORS, ahead);
     for (; t < padded(count); t += LANES)
-        product_strip(matrix, rows, columns, in, out, t, 1);
+        product_strip(matrix, rows, columns, in, out, t, 1, ahead);
 }
 
 INLINE void gram_block(tile a, int rows, tile b, int columns, int count, double *sums, ptrdiff_t stride) {
@@ -57,35 +67,33 @@ INLINE void gram_block(tile a, int rows, tile b, int columns, int count, double 
     UNROLL for (int i = 0; i < rows; i++) vec_add_four_sums(dots[i], columns, sums + i * stride);
 }
 
-/* A few rows of `a` stay in the first-level cache while all of `b` goes by. */
+/* A few rows of `a` stay in the first-level cache while those of `b` go by. */
 INLINE void gram_strip(tile a, int rows, tile b, int b_rows, int count, double *sums, ptrdiff_t stride) {
-    int j = 0;
-#define BLOCKS_OF(width)                                                                                     \
-    for (; b_rows - j >= (width); j += (width))                                                              \
-    gram_block(a, rows, tile_from(b, j), width, count, sums + j, stride)
-    BLOCKS_OF(GRAM_COLUMNS);
-    BLOCKS_OF(2);
-    BLOCKS_OF(1);
-#undef BLOCKS_OF
+    for (int j = 0, size = 0; j < b_rows; j += size) {
+        size = block_size(b_rows - j, GRAM_COLUMNS);
+        WITH_CONSTANT(width, size, GRAM_COLUMNS,
+                      gram_block(a, rows, tile_from(b, j), width, count, sums + j, stride))
+    }
 }
 
 static void gram(tile a, int a_rows, tile b, int b_rows, int count, double *sums, ptrdiff_t stride) {
-    int i = 0;
-#define STRIPS_OF(height)                                                                                    \
-    for (; a_rows - i >= (height); i += (height))                                                            \
-    gram_strip(tile_from(a, i), height, b, b_rows, count, sums + i * stride, stride)
-    STRIPS_OF(GRAM_ROWS);
-    if (GRAM_ROWS > 4)
-        STRIPS_OF(4);
-    STRIPS_OF(2);
-    STRIPS_OF(1);
-#undef STRIPS_OF
+    for (int j = 0, panel = 0; j < b_rows; j += panel) {
+        panel = b_rows - j < 3 * PANEL_ROWS / 2 ? b_rows - j : PANEL_ROWS;
+        for (int i = 0, size = 0; i < a_rows; i += size) {
+            size = block_size(a_rows - i, GRAM_ROWS);
+            WITH_CONSTANT(height, size, GRAM_ROWS,
+                          gram_strip(tile_from(a, i), height, tile_from(b, j), panel, count,
+                                     sums + i * stride + j, stride))
+        }
+    }
 }
 
 static void gram_lower(tile a, int rows, int count, double *sums) {
-    for (int i = 0; i < rows; i += GRAM_ROWS) {
-        int height = rows - i < GRAM_ROWS ? rows - i : GRAM_ROWS;
-        gram(tile_from(a, i), height, a, i + height, count, sums + (ptrdiff_t)i * rows, rows);
+    /* From the last rows up, so that the thin strip is also the short one. */
+    for (int stop = rows, height = 0; stop > 0; stop -= height) {
+        height = stop < GRAM_ROWS ? stop : GRAM_ROWS;
+        gram(tile_from(a, stop - height), height, a, stop, count, sums + (ptrdiff_t)(stop - height) * rows,
+             rows);
     }
 }
 
@@ -95,12 +103,18 @@ static void multiply(tile a, tile b, tile out, int rows, int count) {
             vec_store(row(out, r) + t, vec_load(row(a, r) + t) * vec_load(row(b, r) + t));
 }
 
+INLINE void sum_rows(tile a, int rows, int count, double *sums) {
+    vec totals[4] = {0};
+    for (int t = 0; t < count; t += LANES) {
+        UNROLL for (int r = 0; r < rows; r++) totals[r] += vec_load(row(a, r) + t);
+    }
+    vec_add_four_sums(totals, rows, sums);
+}
+
 static void row_sums(tile a, int rows, int count, double *sums) {
-    for (int r = 0; r < rows; r++) {
-        vec sum = {0};
-        for (int t = 0; t < count; t += LANES)
-            sum += vec_load(row(a, r) + t);
-        sums[r] += vec_sum(sum);
+    for (int r = 0, size = 0; r < rows; r += size) {
+        size = block_size(rows - r, 4);
+        WITH_CONSTANT(height, size, 4, sum_rows(tile_from(a, r), height, count, sums + r))
     }
 }
 

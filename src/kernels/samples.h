@@ -18,6 +18,7 @@
 
 /* Up to LANES samples, `stride` bytes apart. `type` is a constant. */
 INLINE vec gather(cubica_type type, const char *first, ptrdiff_t stride, int count) {
+    typedef int32_t integers __attribute__((vector_size(LANES * sizeof(int32_t))));
     switch (type) {
 #define GATHER(name, c_type)                                                                                 \
     case name: {                                                                                             \
@@ -29,6 +30,8 @@ INLINE vec gather(cubica_type type, const char *first, ptrdiff_t stride, int cou
         else                                                                                                 \
             for (int lane = 0; lane < count; lane++)                                                         \
                 found[lane] = *(const unaligned *)(first + lane * stride);                                   \
+        if (sizeof(c_type) < sizeof(int32_t)) /* GCC would convert these one by one */                       \
+            return __builtin_convertvector(__builtin_convertvector(found, integers), vec);                   \
         return __builtin_convertvector(found, vec);                                                          \
     }
         SAMPLE_TYPES(GATHER)
@@ -87,7 +90,7 @@ INLINE void load_typed(cubica_type type, ptrdiff_t size, const cubica_signals *x
     }
 }
 
-static void load(const cubica_signals *x, const double *scale, const double *shift, tile out) {
+static void load_any(const cubica_signals *x, const double *scale, const double *shift, tile out) {
     const cubica_signals view = *x; /* a copy, which the stores cannot alias */
     switch (x->type) {
 #define LOAD(name, c_type)                                                                                   \
@@ -97,6 +100,38 @@ static void load(const cubica_signals *x, const double *scale, const double *shi
         SAMPLE_TYPES(LOAD)
 #undef LOAD
     }
+}
+
+INLINE void deal(const real *interleaved, int channels, int count, const double *scale, const double *shift,
+                 tile out) {
+    for (int t = 0; t < padded(count); t += LANES) {
+        UNROLL for (int channel = 0; channel < channels; channel++) {
+            vec raw = vec_lookup(interleaved + t * channels, channels * LANES,
+                                 (ivec){EVEN_LANES} / 2 * channels + channel);
+            vec_store(row(out, channel) + t,
+                      vec_keep(vec_first_lanes(count - t), calibrate(raw, scale, shift, channel)));
+        }
+    }
+}
+
+/* A few interleaved channels would leave most of a square empty, so they are converted as one and then dealt.
+ */
+static void load(const cubica_signals *x, const double *scale, const double *shift, tile out) {
+    enum { FEW = 4 };
+#define SIZE(name, c_type) [name] = sizeof(c_type),
+    static const ptrdiff_t sizes[] = {SAMPLE_TYPES(SIZE)};
+#undef SIZE
+    const ptrdiff_t size = sizes[x->type];
+    const int count = (int)x->samples, values = count * x->channels;
+    if (x->channels == 1 || x->channels > FEW || x->channels >= LANES || x->channel_stride != size ||
+        x->sample_stride != x->channels * size) {
+        load_any(x, scale, shift, out);
+        return;
+    }
+    _Alignas(vec) real interleaved[FEW * TILE];
+    load_any(&(cubica_signals){x->data, x->type, values, 1, size}, NULL, NULL, (tile){interleaved});
+    memset(interleaved + padded(values), 0, (padded(count) * x->channels - padded(values)) * sizeof(real));
+    WITH_CONSTANT(channels, x->channels, FEW, deal(interleaved, channels, count, scale, shift, out))
 }
 
 INLINE void store_one(cubica_type type, real value, char *place) {
@@ -111,7 +146,12 @@ INLINE void store_one(cubica_type type, real value, char *place) {
 /* Follows the output's layout, as its cache lines are the ones that come from main memory. */
 INLINE void store_typed(cubica_type type, tile in, int rows, int count, cubica_buffer out) {
     char *data = out.data;
-    if (rows < 4 || labs(out.sample_stride) < labs(out.channel_stride))
+    const ptrdiff_t size = type == CUBICA_F32 ? sizeof(float) : sizeof(double);
+    if (out.sample_stride == size) /* a constant stride lets the compiler use vectors */
+        for (int r = 0; r < rows; r++)
+            for (int t = 0; t < count; t++)
+                store_one(type, row(in, r)[t], data + t * size + r * out.channel_stride);
+    else if (rows < 4 || labs(out.sample_stride) < labs(out.channel_stride))
         for (int r = 0; r < rows; r++)
             for (int t = 0; t < count; t++)
                 store_one(type, row(in, r)[t], data + t * out.sample_stride + r * out.channel_stride);

@@ -29,11 +29,13 @@
 #if KERNEL_BITS == 32
 typedef float real;
 typedef int32_t real_bits;
-enum { MANTISSA_BITS = 23, EXPONENT_BIAS = 127, EXP_TERMS = 7, LOG_TERMS = 5 };
+typedef uint32_t unsigned_bits;
+enum { MANTISSA_BITS = 23, EXPONENT_BIAS = 127, EXP_TERMS = 7, PADE_ORDER = 3, LOG_TERMS = 5 };
 #else
 typedef double real;
 typedef int64_t real_bits;
-enum { MANTISSA_BITS = 52, EXPONENT_BIAS = 1023, EXP_TERMS = 13, LOG_TERMS = 11 };
+typedef uint64_t unsigned_bits;
+enum { MANTISSA_BITS = 52, EXPONENT_BIAS = 1023, EXP_TERMS = 13, PADE_ORDER = 6, LOG_TERMS = 11 };
 #endif
 
 typedef real vec __attribute__((vector_size(KERNEL_BYTES)));
@@ -53,11 +55,58 @@ typedef real_bits ivec __attribute__((vector_size(KERNEL_BYTES))); /* a comparis
 #define ODD_LANES 1, 3, 5, 7, 9, 11, 13, 15, 17, 19, 21, 23, 25, 27, 29, 31
 #endif
 
+/* The same within each 16 bytes, which costs half as much. */
+#if LANES * KERNEL_BITS == 128
+#define NEAR_EVEN_LANES EVEN_LANES
+#define NEAR_ODD_LANES ODD_LANES
+#elif LANES == 4
+#define NEAR_EVEN_LANES 0, 4, 2, 6
+#define NEAR_ODD_LANES 1, 5, 3, 7
+#elif KERNEL_BITS == 64
+#define NEAR_EVEN_LANES 0, 8, 2, 10, 4, 12, 6, 14
+#define NEAR_ODD_LANES 1, 9, 3, 11, 5, 13, 7, 15
+#elif LANES == 8
+#define NEAR_EVEN_LANES 0, 2, 8, 10, 4, 6, 12, 14
+#define NEAR_ODD_LANES 1, 3, 9, 11, 5, 7, 13, 15
+#else
+#define NEAR_EVEN_LANES 0, 2, 16, 18, 4, 6, 20, 22, 8, 10, 24, 26, 12, 14, 28, 30
+#define NEAR_ODD_LANES 1, 3, 17, 19, 5, 7, 21, 23, 9, 11, 25, 27, 13, 15, 29, 31
+#endif
+
+#if KERNEL_BYTES == 64 && KERNEL_BITS == 32
+#define X86(operation) _mm512_##operation##_ps
+#elif KERNEL_BYTES == 64
+#define X86(operation) _mm512_##operation##_pd
+#elif KERNEL_BYTES == 32 && KERNEL_BITS == 32
+#define X86(operation) _mm256_##operation##_ps
+#elif KERNEL_BYTES == 32
+#define X86(operation) _mm256_##operation##_pd
+#endif
+
 #ifdef __clang__
 #define SHUFFLE(a, b, lanes) __builtin_shufflevector(a, b, lanes)
 #else
 #define SHUFFLE(a, b, lanes) __builtin_shuffle(a, b, (ivec){lanes})
 #endif
+
+/* Runs the statement with `constant` equal to `value`, which is from 1 to `most` <= 6, so that loops over it
+ * unroll and their vectors stay in registers. */
+#define CONSTANT_CASE(constant, number, most, statement)                                                     \
+    case number:                                                                                             \
+        if (number <= most) {                                                                                \
+            const int constant = number <= most ? number : 1;                                                \
+            statement;                                                                                       \
+        }                                                                                                    \
+        break;
+#define WITH_CONSTANT(constant, value, most, statement)                                                      \
+    switch (value) {                                                                                         \
+        CONSTANT_CASE(constant, 1, most, statement)                                                          \
+        CONSTANT_CASE(constant, 2, most, statement)                                                          \
+        CONSTANT_CASE(constant, 3, most, statement)                                                          \
+        CONSTANT_CASE(constant, 4, most, statement)                                                          \
+        CONSTANT_CASE(constant, 5, most, statement)                                                          \
+        CONSTANT_CASE(constant, 6, most, statement)                                                          \
+    }
 
 INLINE real *row(tile rows, int index) {
     return tile_from(rows, index).values;
@@ -99,11 +148,29 @@ INLINE vec vec_select(ivec mask, vec yes, vec no) {
 }
 
 INLINE vec vec_min(vec a, vec b) {
+#ifdef X86
+    return X86(min)(a, b);
+#else
     return vec_select(a < b, a, b);
+#endif
 }
 
 INLINE vec vec_max(vec a, vec b) {
+#ifdef X86
+    return X86(max)(a, b);
+#else
     return vec_select(a > b, a, b);
+#endif
+}
+
+/* Adds 1 where a >= b. */
+INLINE ivec vec_count(ivec counts, vec a, vec b) {
+#if KERNEL_BYTES == 64 && KERNEL_BITS == 32
+    return (ivec)_mm512_mask_sub_epi32((__m512i)counts, _mm512_cmp_ps_mask(a, b, _CMP_GE_OQ), (__m512i)counts,
+                                       _mm512_set1_epi32(-1));
+#else
+    return counts - (a >= b);
+#endif
 }
 
 INLINE ivec vec_sign_bit(vec v) {
@@ -114,23 +181,53 @@ INLINE vec vec_abs(vec v) {
     return (vec)((ivec)v ^ vec_sign_bit(v));
 }
 
-/* The sums of neighbouring lanes of a, then those of b. */
+/* Within each 16 bytes: the sums of neighbouring lanes of a, then those of b. */
 INLINE vec vec_fold(vec a, vec b) {
-    return SHUFFLE(a, b, EVEN_LANES) + SHUFFLE(a, b, ODD_LANES);
+    return SHUFFLE(a, b, NEAR_EVEN_LANES) + SHUFFLE(a, b, NEAR_ODD_LANES);
+}
+
+typedef real short_vec __attribute__((vector_size(16)));
+enum { SHORT_LANES = 16 / sizeof(real) };
+
+/* The sum of the vector's 16-byte parts. */
+INLINE short_vec vec_shorten(vec v) {
+#if KERNEL_BYTES == 64
+    __m256 half = _mm512_castps512_ps256((__m512)v), other = _mm512_extractf32x8_ps((__m512)v, 1);
+    typedef real half_vec __attribute__((vector_size(32)));
+    half = (__m256)((half_vec)half + (half_vec)other);
+#elif KERNEL_BYTES == 32
+    __m256 half = (__m256)v;
+#endif
+#if KERNEL_BYTES > 16
+    return (short_vec)_mm256_castps256_ps128(half) + (short_vec)_mm256_extractf128_ps(half, 1);
+#else
+    return v;
+#endif
 }
 
 INLINE real vec_sum(vec v) {
-    UNROLL for (int width = LANES; width > 1; width /= 2) v = vec_fold(v, v);
-    return v[0];
+    short_vec part = vec_shorten(v);
+    return SHORT_LANES == 2 ? part[0] + part[1]
+                            : (part[0] + part[1]) + (part[SHORT_LANES - 2] + part[SHORT_LANES - 1]);
 }
 
 /* Adds the lanes of v[i] to sums[i] for i below count <= 4, in a third of the steps of four vec_sum. */
 INLINE void vec_add_four_sums(const vec v[4], int count, double *sums) {
-    vec front = vec_fold(v[0], v[1]), back = vec_fold(v[2], v[3]);
-    if (LANES > 2)
-        front = vec_fold(front, back);
-    UNROLL for (int width = LANES; width > 4; width /= 2) front = vec_fold(front, front);
-    UNROLL for (int i = 0; i < count; i++) sums[i] += i < LANES ? front[i % LANES] : back[i % LANES];
+    typedef double short_sums __attribute__((vector_size(SHORT_LANES * 8), aligned(8), may_alias));
+    vec folded[2] = {vec_fold(v[0], v[1]), vec_fold(v[2], v[3])};
+    if (SHORT_LANES == 4)
+        folded[0] = vec_fold(folded[0], folded[1]);
+    UNROLL for (int first = 0; first < count; first += SHORT_LANES) {
+        short_vec totals = vec_shorten(folded[first / SHORT_LANES]);
+        if (first + SHORT_LANES <= count)
+#if KERNEL_BYTES > 16 && KERNEL_BITS == 32
+            *(short_sums *)(sums + first) += _mm256_cvtps_pd(totals); /* GCC would convert in halves */
+#else
+            *(short_sums *)(sums + first) += __builtin_convertvector(totals, short_sums);
+#endif
+        else
+            UNROLL for (int i = first; i < count; i++) sums[i] += totals[i % SHORT_LANES];
+    }
 }
 
 INLINE void vec_transpose(vec v[LANES]) {
@@ -144,21 +241,22 @@ INLINE void vec_transpose(vec v[LANES]) {
     }
 }
 
-#if KERNEL_BYTES == 64 && KERNEL_BITS == 32
-#define PERMUTE(v, index) _mm512_permutexvar_ps((__m512i)(index), v)
-#elif KERNEL_BYTES == 64
-#define PERMUTE(v, index) _mm512_permutexvar_pd((__m512i)(index), v)
-#elif KERNEL_BYTES == 32 && KERNEL_BITS == 32
-#define PERMUTE(v, index) _mm256_permutevar8x32_ps(v, (__m256i)(index))
-#endif
-
-/* table[index] for each lane. `size` is a constant, and the table is readable for at least LANES entries. */
+/* table[index] for each lane. `size` is a constant, and the table is readable up to the next multiple of
+ * LANES. */
 INLINE vec vec_lookup(const real *table, int size, ivec index) {
     vec found = {0};
-#ifdef PERMUTE
-    found = PERMUTE(vec_load(table), index);
-    UNROLL for (int start = LANES; start < size; start += LANES) found =
-        vec_select(index >= start, PERMUTE(vec_load(table + start), index), found);
+#if KERNEL_BYTES == 64
+    UNROLL for (int start = 0; start < size; start += 2 * LANES) {
+        vec part = size - start <= LANES ? X86(permutexvar)((__m512i)index, vec_load(table + start))
+                                         : X86(permutex2var)(vec_load(table + start), (__m512i)index,
+                                                             vec_load(table + start + LANES));
+        found = start ? vec_select(index >= start, part, found) : part;
+    }
+#elif KERNEL_BYTES == 32 && KERNEL_BITS == 32
+    UNROLL for (int start = 0; start < size; start += LANES) {
+        vec part = X86(permutevar8x32)(vec_load(table + start), (__m256i)index);
+        found = start ? (vec)X86(blendv)(part, found, (vec)(index - start)) : part;
+    }
 #else
     (void)size;
     UNROLL for (int lane = 0; lane < LANES; lane++) found[lane] = table[index[lane]];
