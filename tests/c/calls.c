@@ -1,0 +1,146 @@
+#include "calls.h"
+
+#include "support.h"
+
+enum { N = CALL_CHANNELS, MOST_CALLS = 100 };
+
+static double mixture[CALL_SAMPLES * N];
+static cubica_signals clean;
+static cubica_model *plain_model, *room_model;
+static call calls[MOST_CALLS];
+static int call_count;
+
+static cubica_status keep_model(call_site *site, cubica_status status, cubica_model *model) {
+    if ((status == CUBICA_OK) != (model != NULL))
+        abort(); /* cmocka's failures are for the main thread alone */
+    if (model) {
+        const cubica_field *field =
+            cubica_model_field(model, cubica_model_unmixing(model) ? "unmixing" : "filters");
+        memcpy(site->out, field->values, field->shape[0] * field->shape[1] * sizeof(double));
+    }
+    cubica_model_free(model);
+    return status;
+}
+
+static cubica_status fit(call_site *site) {
+    cubica_model *model = NULL;
+    cubica_status status = cubica_fit(&site->x, &site->options, &model, &site->error);
+    return keep_model(site, status, model);
+}
+
+static cubica_status highpass(call_site *site) {
+    cubica_highpass *filter = NULL;
+    cubica_buffer out = cubica_interleaved_buffer(site->out, CUBICA_F64, N);
+    cubica_status status = cubica_highpass_open(&site->x, 4, &site->options, &filter, &site->error);
+    if (status == CUBICA_OK)
+        status = cubica_copy(cubica_highpass_signals(filter), &out, &site->error);
+    cubica_highpass_free(filter);
+    return status;
+}
+
+static cubica_status report(call_site *site) {
+    char *html = NULL;
+    cubica_report_options contents = {.references = &clean, .removed = (int[]){1}, .removed_count = 1};
+    cubica_status status =
+        cubica_report(plain_model, &site->x, &contents, &site->options, &html, &site->error);
+    if (status == CUBICA_OK)
+        site->out[0] = (double)strlen(html);
+    cubica_report_free(html);
+    return status;
+}
+
+static cubica_status find_artifacts(call_site *site) {
+    site->x.sample_rate = 250;
+    return cubica_find_artifacts(plain_model, &site->x, NULL, NULL, &site->options, (void *)site->out,
+                                 &site->error);
+}
+
+static cubica_status convolve(call_site *site) {
+    cubica_signals responses[N] = {cubica_slice(&clean, 0, 5), cubica_slice(&clean, 9, 70),
+                                   cubica_slice(&clean, 99, 1)};
+    cubica_buffer out = cubica_interleaved_buffer(site->out, CUBICA_F64, N);
+    return cubica_convolve(&site->x, responses, &out, &site->options, &site->error);
+}
+
+#define X &site->x
+#define OPTIONS &site->options
+#define OUT(offset) (void *)(site->out + (offset))
+#define BUFFER                                                                                               \
+    &(cubica_buffer) {                                                                                       \
+        site->out, CUBICA_F64, N * sizeof(double), sizeof(double)                                            \
+    }
+#define PLAIN_CALLS(CALL)                                                                                    \
+    CALL(transform, cubica_transform, plain_model, X, BUFFER, OPTIONS)                                       \
+    CALL(inverse_transform, cubica_inverse_transform, plain_model, X, BUFFER, OPTIONS)                       \
+    CALL(remove_one, cubica_remove, plain_model, X, (int[]){1}, 1, BUFFER, OPTIONS)                          \
+    CALL(room_transform, cubica_transform, room_model, X, BUFFER, OPTIONS)                                   \
+    CALL(room_inverse_transform, cubica_inverse_transform, room_model, X, BUFFER, OPTIONS)                   \
+    CALL(room_remove_one, cubica_remove, room_model, X, (int[]){1}, 1, BUFFER, OPTIONS)                      \
+    CALL(apply_matrix, cubica_apply_matrix, mixture, N, X, BUFFER, OPTIONS)                                  \
+    CALL(rank, cubica_rank, X, OPTIONS, OUT(0))                                                              \
+    CALL(principal_axes, cubica_principal_axes, X, OPTIONS, OUT(0), OUT(10), OUT(20))                        \
+    CALL(is_convolutive, cubica_is_convolutive, X, OPTIONS, OUT(0))                                          \
+    CALL(match, cubica_match, &clean, X, OPTIONS, OUT(0), OUT(10), OUT(20), OUT(30))                         \
+    CALL(describe, cubica_describe, X, OPTIONS, OUT(0))                                                      \
+    CALL(density, cubica_density, X, 20, 4, OPTIONS, OUT(0))                                                 \
+    CALL(dependence, cubica_dependence, X, OPTIONS, OUT(0))                                                  \
+    CALL(information_reduction, cubica_information_reduction, X, mixture, 2, OPTIONS, OUT(0))                \
+    CALL(bss_eval, cubica_bss_eval, &(cubica_signals){mixture, CUBICA_F64, CALL_SAMPLES, 2, 16, 8}, X,       \
+         OPTIONS, OUT(0), OUT(10), OUT(20), OUT(30))
+
+#define DEFINE(name, function, ...)                                                                          \
+    static cubica_status name(call_site *site) {                                                             \
+        return function(__VA_ARGS__, &site->error);                                                          \
+    }
+PLAIN_CALLS(DEFINE)
+
+static const cubica_span SEGMENTS[] = {{0, 1500}, {1600, CALL_SAMPLES}}, EXCLUDED = {40, 90};
+
+#define LIST(name, ...) {#name, name},
+static const call OTHER_CALLS[] = {
+    {"pairwise fit", fit, {"cubica34", .schedule = "pairwise", .trace = CUBICA_YES}},
+    {"deflation", fit, {"fastica", .algorithm = "deflation"}},
+    {"bootstrap", fit, {"cubica4", .bootstrap = 2}},
+    {"robust sons", fit, {"sons", .robust = CUBICA_YES}},
+    {"fit without room to pack", fit, {"picard", .memory = 1000}},
+    {"fit of segments", fit, {"adaptive", .components = 2, .segments = SEGMENTS, 2, &EXCLUDED, 1}},
+    {"highpass", highpass},
+    {"find_artifacts", find_artifacts},
+    {"report", report},
+    {"convolve", convolve},
+    PLAIN_CALLS(LIST)};
+
+int prepare_calls(void **state) {
+    (void)state;
+    fill_mixture(mixture, CALL_SAMPLES, N, 1);
+    clean = cubica_interleaved_f64(mixture, CALL_SAMPLES, N);
+    clean.sample_rate = 8000;
+    for (const cubica_method_info *method = NULL; (method = cubica_method_at(call_count));)
+        calls[call_count++] =
+            (call){method->name, fit, {method->name, .max_iterations = method->convolutive ? 3 : 0}};
+    for (int i = 0; i < LENGTH(OTHER_CALLS); i++)
+        calls[call_count++] = OTHER_CALLS[i];
+    assert_ok(cubica_fit(&clean, &(cubica_options){"cubica34"}, &plain_model, &error));
+    assert_ok(cubica_fit(&clean, &(cubica_options){"auxiva"}, &room_model, &error));
+    return 0;
+}
+
+int release_calls(void **state) {
+    (void)state;
+    cubica_model_free(plain_model);
+    cubica_model_free(room_model);
+    return 0;
+}
+
+const call *call_at(int index) {
+    return index < call_count ? &calls[index] : NULL;
+}
+
+call_site *new_site(const call *call) {
+    call_site *site = calloc(1, sizeof *site);
+    if (!site)
+        abort();
+    site->x = clean;
+    site->options = call->options;
+    return site;
+}
