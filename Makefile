@@ -12,9 +12,9 @@ PREFIX ?= /usr/local
 PYTHON ?= python3
 VENV ?= .venv
 
-BUILD_PACKAGES = gcc libc6-dev meson ninja-build pkgconf libopenblas-serial-dev libsndfile1-dev \
+BUILD_PACKAGES = gcc binutils libc6-dev meson ninja-build pkgconf libopenblas-serial-dev libsndfile1-dev \
 	libjansson-dev libmatio-dev
-PYTHON_PACKAGES = gcc libc6-dev python3-dev python3-venv
+PYTHON_PACKAGES = gcc binutils libc6-dev python3-dev python3-venv
 TEST_PACKAGES = libcmocka-dev chromium g++
 
 IN_VENV = PATH="$(abspath $(VENV))/bin:$$PATH"
