@@ -3,7 +3,6 @@
 #ifndef CUBICA_CLI_H
 #define CUBICA_CLI_H
 
-#include "cubica/room.h"
 #include "cubica_io.h"
 
 #include <jansson.h>
@@ -179,6 +178,7 @@ cubica_status cubica_cli_add_noise(cli_run *run, const double *deviations, uint6
 cubica_status cubica_cli_number_channels(cli_run *run, const char *stem, cubica_signals *x);
 
 /* random.c */
+void cubica_cli_gaussian_pair(uint64_t seed, uint64_t index, float pair[2]);
 double cubica_cli_gaussian(uint64_t seed, uint64_t index);
 cubica_status cubica_cli_random_matrix(cli_run *run, int size, uint64_t seed, cubica_signals *matrix);
 

@@ -22,14 +22,18 @@ typedef struct {
 } derivation;
 
 static void add_noise(const derivation *how, int64_t first, int64_t count, void *out) {
-    for (int64_t i = 0; i < count * how->channels; i++) {
-        double noise =
-            how->noise[i % how->channels] * cubica_cli_gaussian(how->seed, first * how->channels + i);
-        if (how->type == CUBICA_F32)
-            ((float *)out)[i] += (float)noise;
-        else
-            ((double *)out)[i] += noise;
-    }
+    float pair[2] = {0};
+    int64_t origin = first * how->channels;
+    for (int64_t t = 0, i = 0; t < count; t++)
+        for (int c = 0; c < how->channels; c++, i++) {
+            if (i == 0 || (origin + i) % 2 == 0)
+                cubica_cli_gaussian_pair(how->seed, (origin + i) / 2, pair);
+            double noise = how->noise[c] * pair[(origin + i) % 2];
+            if (how->type == CUBICA_F32)
+                ((float *)out)[i] += (float)noise;
+            else
+                ((double *)out)[i] += noise;
+        }
 }
 
 static cubica_status derive(void *context, int64_t first, int64_t count, void *out, cubica_error *error) {

@@ -78,7 +78,11 @@ cubica_status cubica_cli_load(cli_run *run, cubica_signals *x) {
 
 bool cubica_cli_is_small(const cli_run *run, const cubica_signals *x, bool slow_to_read) {
     double bytes = (double)x->samples * x->channels * (double)cubica_type_size(x->type);
-    return bytes <= fmin(slow_to_read ? 0x1p28 : 0x1p25, run->memory ? (double)run->memory / 8 : INFINITY);
+    if (bytes > (slow_to_read ? 0x1p28 : 0x1p25))
+        return false;
+    if (run->memory)
+        return bytes <= (double)run->memory / 8;
+    return bytes <= 0x1p23 || bytes <= (double)cubica_available_memory() / 8; /* asking takes a while */
 }
 
 /* A fit reads its input about three times, and writing once or twice more. */

@@ -91,6 +91,8 @@ static cubica_status mix(cli_run *run) {
     if (isfinite(snr)) {
         CHECK(measure_noise(run, &mixture, snr, &noise));
         CHECK(cubica_cli_add_noise(run, noise, (uint64_t)seed, &mixture));
+        if (cubica_cli_is_small(run, &mixture, false)) /* most writers read it twice */
+            CHECK(cubica_cli_load(run, &mixture));
     }
     return cubica_write(run->outputs, cubica_cli_value(run, "output"), &mixture, &writing, &run->error);
 }

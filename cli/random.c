@@ -11,10 +11,19 @@ static uint64_t scramble(uint64_t bits) {
     return bits ^ bits >> 31;
 }
 
-double cubica_cli_gaussian(uint64_t seed, uint64_t index) {
+/* Box and Muller's transform gives two at once. Single precision is plenty for noise, and twice as fast. */
+void cubica_cli_gaussian_pair(uint64_t seed, uint64_t index, float pair[2]) {
     uint64_t bits = scramble(scramble(seed) + (index + 1) * 0x9E3779B97F4A7C15);
-    double radius = sqrt(-2 * log(((double)(bits >> 28) + 0.5) * 0x1p-36));
-    return radius * cos(2 * M_PI * (double)(bits & 0xFFFFFFF) * 0x1p-28);
+    float radius = sqrtf(-2 * logf(((float)(int64_t)(bits >> 28) + 0.5F) * 0x1p-36F));
+    float angle = (float)(2 * M_PI) * (float)(bits & 0xFFFFFFF) * 0x1p-28F;
+    pair[0] = radius * cosf(angle);
+    pair[1] = radius * sinf(angle);
+}
+
+double cubica_cli_gaussian(uint64_t seed, uint64_t index) {
+    float pair[2];
+    cubica_cli_gaussian_pair(seed, index, pair);
+    return pair[0];
 }
 
 static double dot(const double *a, const double *b, int size) {

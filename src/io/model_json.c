@@ -2,22 +2,39 @@
 #include "writer.h"
 
 #include <jansson.h>
+#include <string.h>
 
-static json_t *nested_values(const cubica_field *field, int depth, int64_t *next) {
-    if (depth == field->rank) {
-        int64_t at = (*next)++;
-        if (field->type == CUBICA_FIELD_TEXT)
-            return json_string(((const char *const *)field->values)[at]);
-        return field->type == CUBICA_FIELD_INT ? json_integer(((const int64_t *)field->values)[at])
-                                               : json_real(((const double *)field->values)[at]);
+/* Jansson would build an object for each number, and a room's filters can hold a million. */
+static void put_real(double value, FILE *stream) {
+    char number[CUBICA_NUMBER_ROOM];
+    cubica_format_real(value, CUBICA_F64, number);
+    fputs(number, stream);
+    if (!strpbrk(number, ".e")) /* as an integer, -0 would lose its sign */
+        fputs(".0", stream);
+}
+
+static bool put_value(const cubica_field *field, int64_t at, FILE *stream) {
+    if (field->type == CUBICA_FIELD_REAL) {
+        put_real(((const double *)field->values)[at], stream);
+        return true;
     }
-    json_t *array = json_array();
-    for (int64_t i = 0; array && i < field->shape[depth]; i++)
-        if (json_array_append_new(array, nested_values(field, depth + 1, next)) != 0) {
-            json_decref(array);
-            return NULL;
-        }
-    return array;
+    json_t *value = field->type == CUBICA_FIELD_TEXT ? json_string(((const char *const *)field->values)[at])
+                                                     : json_integer(((const int64_t *)field->values)[at]);
+    bool put = value && json_dumpf(value, stream, JSON_ENCODE_ANY) == 0;
+    json_decref(value);
+    return put;
+}
+
+static bool put_nested(const cubica_field *field, int depth, int64_t *next, FILE *stream) {
+    if (depth == field->rank)
+        return put_value(field, (*next)++, stream);
+    bool put = true;
+    for (int64_t i = 0; put && i < field->shape[depth]; i++) {
+        fputs(i ? ", " : "[", stream);
+        put = put_nested(field, depth + 1, next, stream);
+    }
+    fputc(']', stream);
+    return put;
 }
 
 /* One field a line, so that the file can be read and compared. */
@@ -27,12 +44,10 @@ cubica_status cubica_model_save(cubica_outputs *outputs, const char *path, const
     TRY(cubica_outputs_open(outputs, path, &stream, error));
     const cubica_field *field;
     for (int i = 0; (field = cubica_model_field_at(model, i)); i++) {
-        json_t *values = nested_values(field, 0, &(int64_t){0});
         fprintf(stream, "%s\n  \"%s\": ", i ? "," : "{", field->name);
-        int failed = !values || json_dumpf(values, stream, JSON_ENCODE_ANY | JSON_REAL_PRECISION(17));
-        json_decref(values);
+        bool put = put_nested(field, 0, &(int64_t){0}, stream);
         TRY(check_stream(stream, path, error));
-        if (failed)
+        if (!put)
             return cubica_set_error(error, CUBICA_NO_MEMORY,
                                     "%s: field \"%s\" is not UTF-8, or there is not enough memory", path,
                                     field->name);

@@ -81,9 +81,11 @@ static void replace_cell(splicing *state, table_cell cell, double value, cubica_
     char *point = strchr(number, '.');
     if (point)
         *point = dialect->decimal_mark;
-    const char *quote = dialect->decimal_mark == dialect->data.delimiter && !cell.quoted ? "\"" : "";
     copy_up_to(state, cell.text.start);
-    fprintf(state->job->stream, "%s%s%s", quote, number, quote);
+    if (dialect->decimal_mark == dialect->data.delimiter && !cell.quoted)
+        fprintf(state->job->stream, "\"%s\"", number);
+    else
+        fputs(number, state->job->stream);
     state->copied = cell.text.stop;
 }
 
