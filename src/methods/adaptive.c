@@ -3,6 +3,7 @@
 
 static outcome solve_rung(fit *fit, const rung *rung, void *context) {
     cubica_start_on_rung(fit, rung);
+
     return cubica_learn_on_rung(fit, rung, context);
 }
 

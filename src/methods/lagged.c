@@ -149,8 +149,9 @@ void cubica_predict_from_lags(fit *fit, matrix lags, matrix fitted) {
     pass request = {PASS_LAGGED, .unmixing = cubica_clone(job, fit->unmixing),
                     .parameters = cubica_with_lag_zero(job, lags)};
     cubica_normalise_rows(request.unmixing);
-    int64_t enough =
-        MAX(MAX(1 << 14, dataset_samples(data) / 8), 128 * (int64_t)lags.values[lags.columns - 1]);
+    int64_t enough = MAX(
+        MAX(MAX(1 << 14, (1 << 22) / (fit->unmixing.rows * fit->unmixing.rows)), dataset_samples(data) / 8),
+        128 * (int64_t)lags.values[lags.columns - 1]);
     request.group_count = cubica_trust_groups(job, data, enough, 1, &request.groups);
     matrix covariances = cubica_lagged_covariances(job, data, &request);
     const int all = request.parameters.columns, groups = request.group_count;

@@ -5,6 +5,13 @@
 
 enum { MOST_STEPS = 2000, STEPS_A_ROUND = 12, MOST_ROUNDS = 25, MOST_ROUGH_ROUNDS = 4, CURVATURE_PERIOD = 6 };
 
+/* Of a source with unit variance. A Gaussian has 1.35. */
+static const double PEAKED_QUARTILE_RANGE = 1.3;
+
+/* A density that is this much sharper than a Gaussian is fitted no closer than that: heavy tails make the
+ * last digits of the likelihood rough, and slow to descend. */
+static const double SHARPEST_DENSITY = 100;
+
 /* Below this, a band's variance is the tiles' own rounding. */
 static const double LEAST_FLOOR = 1e-11;
 
@@ -28,6 +35,7 @@ typedef struct {
     const learned *learned;
     matrix counts;
     double samples;
+    bool warming;
 } density_lesson;
 
 static histogram histogram_of(const density_lesson *lesson, int i) {
@@ -36,16 +44,23 @@ static histogram histogram_of(const density_lesson *lesson, int i) {
                        lesson->samples};
 }
 
-static void learn_density(void *context, int64_t i, int thread) {
+static void learn_density(void *context, int64_t index, int thread) {
     (void)thread;
-    const learned *l = ((const density_lesson *)context)->learned;
-    histogram h = histogram_of(context, (int)i);
-    if (!l->in_bands[i]) {
-        AT(l->scores.table, i, 0) = SCORE_SPLINE;
-        l->scores.linear[i] = 0;
-        l->entropies[i] = cubica_learn_score(&h, &AT(l->scores.table, i, 1));
-    }
+    const density_lesson *lesson = context;
+    const learned *l = lesson->learned;
+    const int i = (int)index;
+    histogram h = histogram_of(lesson, i);
     aim_axis(&h, &AT(l->axes, i, 0));
+    if (l->in_bands[i])
+        return;
+    AT(l->scores.table, i, 0) = SCORE_SPLINE;
+    l->entropies[i] = cubica_learn_score(&h, &AT(l->scores.table, i, 1));
+    /* Where sources are not truly independent, as in EEG, a density learned too early holds the fit where it
+     * is. So on the first subsample, peaked sources have extended Infomax's score. */
+    bool blunt = lesson->warming && AT(l->axes, i, 1) < PEAKED_QUARTILE_RANGE;
+    l->scores.linear[i] = blunt;
+    if (blunt)
+        cubica_set_score(&l->scores, i, SCORE_TANH, 1, 0);
 }
 
 static density_lesson count_samples(const learned *l, const dataset *data) {
@@ -115,6 +130,7 @@ static void learn_models(const learned *l, const rung *rung, bool first_round) {
     if (first_round)
         aim_axes(l, rung->data);
     density_lesson lesson = count_samples(l, rung->data);
+    lesson.warming = rung->first && !rung->last;
     cubica_parallel(job, k, 1e6 * k, learn_density, &lesson);
 }
 
@@ -123,11 +139,13 @@ static double distance_moved(const likelihood *l, matrix from, matrix to) {
     matrix change = cubica_times(l->job, to, cubica_inverse(l->job, from));
     double sum = 0;
     for (int i = 0; i < change.rows; i++)
+        cubica_scale(matrix_rows(change, i, 1), 1 / AT(change, i, i));
+    for (int i = 0; i < change.rows; i++) {
+        double sharpness = (l->means.slopes.values[i] + l->scores.linear[i]) * AT(l->source_covariance, i, i);
+        sharpness = fmin(fmax(sharpness, 1), l->sharpest);
         for (int j = 0; j < change.rows; j++)
-            if (i != j)
-                sum +=
-                    AT(change, i, j) *
-                    ((l->means.slopes.values[i] + l->scores.linear[i]) * AT(change, i, j) + AT(change, j, i));
+            sum += i == j ? 0 : AT(change, i, j) * (sharpness * AT(change, i, j) + AT(change, j, i));
+    }
     return sum * (double)dataset_samples(l->data) / MAX(1, change.rows * (change.rows - 1));
 }
 
@@ -159,7 +177,8 @@ outcome cubica_learn_on_rung(fit *fit, const rung *rung, void *context) {
                              l->scores,
                              .residual = SCALED_GRADIENT,
                              .curvature_period = banded ? 1 : CURVATURE_PERIOD,
-                             .cautious = true};
+                             .cautious = true,
+                             .sharpest = banded ? INFINITY : SHARPEST_DENSITY};
     double error = sampling_error(rung->data), move = INFINITY;
     descent_limits limits = {rung->last ? tolerance_or(fit, 0.1 * error) : error / 2,
                              iterations_or(fit, MOST_STEPS), 0.01, 0.5};

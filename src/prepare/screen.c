@@ -143,7 +143,7 @@ screening cubica_screen(job *job, const prepared *whole, remarks *remarks) {
     screening screened = {*whole};
     leave_out_and_say(job, &screened, find_marks(job, &whole->white, MARK_STILL, SHORTEST_SILENCE),
                       "of digital silence", remarks);
-    leave_out_and_say(job, &screened, find_wild(job, &screened), "at wild values that no source explains",
+    leave_out_and_say(job, &screened, find_wild(job, &screened), "around wild values that do not recur",
                       remarks);
     cubica_sort_spans(screened.spans, screened.count);
     return screened;

@@ -94,10 +94,12 @@ static double longest_turn(const likelihood *l, matrix gradient) {
     return sqrt(longest);
 }
 
-static double largest_scaled_gradient(const probe *probe) {
+static double largest_scaled_gradient(const likelihood *l, const probe *probe) {
     double largest = 0;
-    for (size_t i = 0; i < entries(probe->gradient); i++)
-        largest = fmax(largest, square(probe->gradient.values[i]) / fmax(probe->curvature.values[i], 1));
+    for (size_t i = 0; i < entries(probe->gradient); i++) {
+        double curvature = fmax(probe->curvature.values[i], 1);
+        largest = fmax(largest, square(probe->gradient.values[i] / curvature) * fmin(curvature, l->sharpest));
+    }
     return sqrt(largest);
 }
 
@@ -108,7 +110,8 @@ static double curvature_of(const likelihood *l, int i, int j) {
     double if_independent = weight * l->means.slopes.values[i] * variance + linear;
     if (l->curvature_period == 0)
         return if_independent;
-    return l->cautious && i != j ? MAX(measured, if_independent * 0.5) : measured;
+    return l->cautious && i != j && AT(l->scores.table, i, 0) != SCORE_BANDS ? MAX(measured, if_independent)
+                                                                             : measured;
 }
 
 static void assemble(const evaluator *e, probe *probe) {
@@ -131,7 +134,7 @@ static void assemble(const evaluator *e, probe *probe) {
     probe->loss_noise = (l->data->precision == SINGLE ? 2e-7 : 1e-14) * sqrt(magnitude);
     probe->residual = l->residual == LARGEST_GRADIENT ? cubica_largest_entry(probe->gradient)
                       : l->residual == LONGEST_TURN   ? longest_turn(l, probe->gradient)
-                                                      : largest_scaled_gradient(probe);
+                                                      : largest_scaled_gradient(l, probe);
 }
 
 static void evaluate(void *context, matrix unmixing, probe *probe) {

@@ -39,7 +39,8 @@ struct likelihood {
     /* Optional: may change the weights and linear terms (returns 1) or the table too (returns 2). */
     int (*revise)(likelihood *likelihood);
     void *context;
-    bool cautious; /* keep the curvature from falling far under what independent sources would give */
+    bool cautious;   /* keep a density's curvature from falling under what independent sources would give */
+    double sharpest; /* for SCALED_GRADIENT, a greater curvature counts as this */
 
     /* At the matrix last evaluated, for `revise` to read. */
     score_pass_sums means;

@@ -121,8 +121,8 @@ static double mean_product(const double moments[POWERS], const double a[3], cons
 }
 
 /* The loss in sample, plus Takeuchi's estimate of what fitting it has gained by chance. That would count
- * twice; it counts for more, as the unmixing is fitted to the same samples and seeks out their chance
- * features. */
+ * twice; in a short record it counts for more, as the unmixing is fitted to the same samples and seeks out
+ * their chance features. */
 static double expected_loss(const knots *k, const double *scores, band inverse) {
     double loss = 0, chance = 0;
     for (int i = 0; i + 1 < k->count; i++) {
@@ -135,7 +135,7 @@ static double expected_loss(const knots *k, const double *scores, band inverse) 
                   2 * inverse[i][1] * mean_product(m, start, end) +
                   inverse[i + 1][0] * mean_product(m, end, end);
     }
-    return loss + 3.5 * chance / k->samples;
+    return loss + (2.2 + 1.3 / (1 + square(k->samples / 1e4))) * chance / k->samples;
 }
 
 static candidate fit_candidate(const knots *k, double stiffness) {
