@@ -67,12 +67,21 @@ INLINE void gram_block(tile a, int rows, tile b, int columns, int count, double 
     UNROLL for (int i = 0; i < rows; i++) vec_add_four_sums(dots[i], columns, sums + i * stride);
 }
 
+/* This block needs every register of AVX2. Inlined, it would lose one to its caller's values. */
+static __attribute__((noinline)) void full_gram_block(tile a, tile b, int count, double *sums,
+                                                      ptrdiff_t stride) {
+    gram_block(a, GRAM_ROWS, b, GRAM_COLUMNS, count, sums, stride);
+}
+
 /* A few rows of `a` stay in the first-level cache while those of `b` go by. */
 INLINE void gram_strip(tile a, int rows, tile b, int b_rows, int count, double *sums, ptrdiff_t stride) {
     for (int j = 0, size = 0; j < b_rows; j += size) {
         size = block_size(b_rows - j, GRAM_COLUMNS);
-        WITH_CONSTANT(width, size, GRAM_COLUMNS,
-                      gram_block(a, rows, tile_from(b, j), width, count, sums + j, stride))
+        if (REGISTERS == 16 && rows == GRAM_ROWS && size == GRAM_COLUMNS)
+            full_gram_block(a, tile_from(b, j), count, sums + j, stride);
+        else
+            WITH_CONSTANT(width, size, GRAM_COLUMNS,
+                          gram_block(a, rows, tile_from(b, j), width, count, sums + j, stride))
     }
 }
 
