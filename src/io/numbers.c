@@ -45,8 +45,7 @@ static double power_of_two(int exponent) {
     return value;
 }
 
-/* digits x 10^exponent, correctly rounded. */
-static double compose(uint64_t digits, int exponent) {
+static double compose_any(uint64_t digits, int exponent) {
     if (digits == 0)
         return 0;
     if (abs(exponent) > MAX_EXACT_POWER) {
@@ -55,9 +54,6 @@ static double compose(uint64_t digits, int exponent) {
         return strtod(text, NULL);
     }
     uint64_t five = powers_of_five[abs(exponent)];
-    if (digits >> 53 == 0 && five >> 53 == 0) /* both are exact doubles, so only one step rounds */
-        return (exponent < 0 ? (double)digits / (double)five : (double)digits * (double)five) *
-               power_of_two(exponent);
     if (exponent >= 0)
         return (double)((unsigned __int128)digits * five) * power_of_two(exponent);
     int digits_shift = __builtin_clzll(digits), five_shift = __builtin_clzll(five);
@@ -65,6 +61,16 @@ static double compose(uint64_t digits, int exponent) {
     uint64_t divisor = five << five_shift, quotient = (uint64_t)(dividend / divisor);
     quotient |= (unsigned __int128)quotient * divisor != dividend; /* a remainder breaks a tie upward */
     return (double)(int64_t)quotient * power_of_two(exponent + five_shift - digits_shift - 62);
+}
+
+/* digits x 10^exponent, correctly rounded. */
+static inline double compose(uint64_t digits, int exponent) {
+    static const double tens[] = {1,    1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11,
+                                  1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+    if (digits >> 53 || abs(exponent) >= COUNT_OF(tens))
+        return compose_any(digits, exponent);
+    double whole = (double)(int64_t)digits; /* both are exact doubles, so only one step rounds */
+    return exponent > 0 ? whole * tens[exponent] : whole / tens[-exponent];
 }
 
 static double compose_long(cubica_text mantissa, int exponent) {

@@ -2,11 +2,19 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 struct cubica_pool_block {
     struct cubica_pool_block *previous;
     max_align_t contents[];
 };
+
+/* Faulting in small pages takes a quarter of the time to read a table. */
+static void ask_for_huge_pages(char *memory, size_t bytes) {
+    const size_t huge_page = 1 << 21, skipped = -(uintptr_t)memory % huge_page;
+    if (bytes >= skipped + huge_page)
+        madvise(memory + skipped, (bytes - skipped) / huge_page * huge_page, MADV_HUGEPAGE);
+}
 
 void *cubica_pool_take(cubica_pool *pool, size_t count, size_t size) {
     size_t bytes;
@@ -15,6 +23,7 @@ void *cubica_pool_take(cubica_pool *pool, size_t count, size_t size) {
     struct cubica_pool_block *block = calloc(1, sizeof *block + bytes);
     if (!block)
         return NULL;
+    ask_for_huge_pages((char *)block->contents, bytes);
     block->previous = pool->last;
     pool->last = block;
     return block->contents;
