@@ -62,7 +62,7 @@ static void show(const cli_run *run) {
     if (mixture)
         fputs(strcmp(mixture, "convolutive") == 0
                   ? "The mixture is convolutive: it has delays or echoes, as in a room\n"
-                  : "The mixture is taken as instantaneous: no delays or echoes were found\n",
+                  : "The mixture is taken to be instantaneous\n",
               run->text);
     cubica_cli_show_model(run);
 }
