@@ -36,7 +36,7 @@ class ICA(Separator):
     windows, robust : SONS. Stretches of time with their own covariances; whitening by lagged covariances.
     threads : results have the same bits for any count. Default: OpenMP's.
     memory : the most that a fit may hold besides X, in bytes or as "2G". Default: what the system has
-        free, or 256M for a `numpy.memmap`.
+        free, or 256M for a `numpy.memmap`. For a Dask array, also what its blocks and tiles may keep.
 
     Attributes
     ----------

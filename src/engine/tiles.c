@@ -5,7 +5,13 @@
 
 #include <string.h>
 
-enum { READ_BYTES = 512 << 10 };
+/* A read must leave room in the second-level cache for the tiles that are made of it. */
+enum { READ_BYTES = 256 << 10, FEWEST_READ = TILE };
+
+/* Samples are loaded and whitened this many at a time, so that their doubles stay in the cache. */
+static int wide_length(int channels) {
+    return channels <= 12 ? TILE : TILE / 4;
+}
 
 void *cubica_carve(carving *carving, size_t bytes) {
     void *part = carving->region ? carving->region + carving->used : NULL;
@@ -49,7 +55,7 @@ void cubica_open_tiles(job *job, tile_source *source, const dataset *data, domai
                          : unmixing.values ? unmixing.values
                                            : data->whitening.values;
         if (!x->data)
-            source->read_ahead = MAX(1, READ_BYTES / sample_bytes(x));
+            source->read_ahead = MAX(FEWEST_READ, READ_BYTES / sample_bytes(x));
     }
 }
 
@@ -59,8 +65,10 @@ tile_workspace cubica_carve_workspace(const tile_source *source, carving *carvin
     if (source->packed) {
         workspace.unpacked = cubica_carve_tile(carving, source->kernels, dataset_rows(source->data), TILE);
     } else {
-        workspace.loaded = cubica_carve_tile(carving, source->wide, x->channels, TILE + ROW_PADDING);
-        workspace.wide_product = cubica_carve_tile(carving, source->wide, source->rows, TILE);
+        workspace.loaded =
+            cubica_carve_tile(carving, source->wide, x->channels, wide_length(x->channels) + ROW_PADDING);
+        workspace.wide_product =
+            cubica_carve_tile(carving, source->wide, source->rows, wide_length(x->channels));
         workspace.read_buffer = cubica_carve(carving, source->read_ahead * sample_bytes(x));
     }
     if (source->transforms)
@@ -99,7 +107,7 @@ static cubica_signals next_stretch(tile_source *source, tile_workspace *workspac
     if (!stretch.data) {
         if (sample < workspace->buffered.start || sample >= workspace->buffered.stop) {
             int64_t useful = MIN(piece_stop, MAX(workspace->horizon, position + count)) - position;
-            int64_t taken = MIN(useful, ceil_div(source->read_ahead, step));
+            int64_t taken = MIN(useful, MAX(source->read_ahead / step, 1));
             read_samples(source, workspace, (cubica_span){sample, sample + (taken - 1) * step + 1});
         }
         stretch = cubica_interleaved(workspace->read_buffer, stretch.type,
@@ -155,9 +163,11 @@ static void make_from_packed(const tile_source *source, const tile_workspace *wo
 }
 
 void cubica_make_tile(tile_source *source, tile_workspace *workspace, int64_t position, int count, tile out) {
-    if (!source->packed)
-        make_from_samples(source, workspace, position, count, out);
-    else
+    const int length = wide_length(source->data->x->channels);
+    for (int done = 0; !source->packed && done < count; done += length)
+        make_from_samples(source, workspace, position + done, MIN(length, count - done),
+                          tile_after(source->kernels, out, done));
+    if (source->packed)
         make_from_packed(source, workspace, position,
                          source->domain == TIME || source->transforms ? count : TILE, out);
     if (source->transforms) {

@@ -1,0 +1,68 @@
+"""How a fit's time and memory grow with samples and channels, for every instantaneous method.
+
+Each fit runs in a process of its own, on one thread. A cell is its processor time, and how far its resident
+size rose above that with the input alone.
+"""
+
+import argparse
+import os
+import re
+import signal
+import time
+import warnings
+from pathlib import Path
+
+import numpy as np
+from inputs import mixture
+
+from cubica import ICA, _core
+
+SHAPES = [(4, 50_000), (32, 50_000), (32, 500_000), (128, 50_000), (512, 50_000)]
+SOURCES = {"cubica3": "skewed", "sobi": "coloured", "sons": "coloured", "spectral": "coloured"}
+
+
+def status_megabytes(field: str) -> float:
+    return int(re.findall(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
+
+
+def measure(method: str, x: np.ndarray) -> str:
+    before, start = status_megabytes("VmRSS"), time.process_time()
+    try:
+        ica = ICA(method=method, threads=1).fit(x)
+    except (ValueError, MemoryError):
+        return "refused"
+    seconds, growth = time.process_time() - start, status_megabytes("VmHWM") - before
+    return f"{seconds:.3f} s, {growth:.0f} MiB{'' if ica.converged_ else ', unconverged'}"
+
+
+def measure_apart(method: str, x: np.ndarray, limit: float) -> str:
+    reading, writing = os.pipe()
+    if (child := os.fork()) == 0:
+        try:
+            signal.setitimer(signal.ITIMER_PROF, limit)
+            os.write(writing, measure(method, x).encode())
+        finally:
+            os._exit(0)
+    os.close(writing)
+    status = os.waitpid(child, 0)[1]
+    with os.fdopen(reading) as pipe:
+        return f"over {limit:g} s" if os.WTERMSIG(status) == signal.SIGPROF else pipe.read() or "failed"
+
+
+def main() -> None:
+    instantaneous = [name for name, convolutive in _core.method_table().items() if not convolutive]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("methods", nargs="*", default=instantaneous)
+    parser.add_argument("--limit", type=float, default=300, help="seconds after which a fit is given up")
+    arguments = parser.parse_args()
+    warnings.simplefilter("ignore")
+    print("| method |", " | ".join(f"{channels} x {samples:,}" for channels, samples in SHAPES), "|")
+    print("|---" * (1 + len(SHAPES)) + "|")
+    for method in arguments.methods:
+        inputs = (mixture(SOURCES.get(method, "independent"), *shape, 0).x for shape in SHAPES)
+        cells = [measure_apart(method, x, arguments.limit) for x in inputs]
+        print(f"| {method} |", " | ".join(cells), "|", flush=True)
+
+
+if __name__ == "__main__":
+    main()
