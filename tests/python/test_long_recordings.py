@@ -31,7 +31,7 @@ class Endless:
 
 def test_a_span_across_the_edge():
     x = Endless()
-    model = _core.fit(x, {"exclude": np.array([[0, EDGE - PERIOD]])})
+    model = _core.fit(x, {"method": "adaptive", "exclude": np.array([[0, EDGE - PERIOD]])})
     assert model["samples"] == 5 * PERIOD
     np.testing.assert_allclose(model["mean"], x.mean + np.array([0.8, 0]), atol=1e-9)
 
