@@ -94,7 +94,7 @@ typedef real_bits ivec __attribute__((vector_size(KERNEL_BYTES))); /* a comparis
 #define CONSTANT_CASE(constant, number, most, statement)                                                     \
     case number:                                                                                             \
         if (number <= most) {                                                                                \
-            const int constant = number <= most ? number : 1;                                                \
+            const int constant = number % (most + 1); /* in range even where dead */                         \
             statement;                                                                                       \
         }                                                                                                    \
         break;
