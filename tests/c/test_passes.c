@@ -86,7 +86,8 @@ static matrix run_by_route(job *job, dataset data, const pass *pass, route route
 
 static void check_routes(job *job, dataset data, const pass *pass) {
     const cubica_span whole = {0, dataset_samples(&data)};
-    matrix expected = cubica_run_pass(job, &data, pass);
+    data.precision = DOUBLE;
+    matrix expected = cubica_run_pass(job, &data, pass); /* for its shape */
     memset(expected.values, 0, entries(expected) * sizeof(double));
     for (int group = 0; group < expected.rows; group++)
         slow_pass(pass, slow_stretch(job, &data, pass, pass->groups ? pass->groups[group] : whole),
