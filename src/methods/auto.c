@@ -5,6 +5,8 @@
 /* Time structure needs at least this many tiles to be told from chance. */
 enum { FEWEST_TILES = 4 };
 
+enum { TRIAL_STEPS = 40 };
+
 /* Two fits of a true model disagree by about 0.7; see `disagreement`. */
 static const double MOST_DISAGREEMENT = 2.5, LEAST_DISAGREEMENT_FROM_NOISE = 1.5;
 
@@ -93,22 +95,36 @@ static bool prefer_blunt_fit(fit *fit, band_survey bands) {
     return true;
 }
 
+/* Returns the gain in predicted SIR if the data support the trial; if not, 0 or, for a disagreement, -1. */
+static double support_for(const fit *trial, const fit *first) {
+    double gain = mean_sir(trial->leaks) - mean_sir(first->leaks);
+    if (gain <= 0)
+        return 0;
+    return gain > DECISIVE_GAIN || disagreement(first, trial) < MOST_DISAGREEMENT ? gain : -1;
+}
+
+/* A false model converges slowly, so it is judged after a few steps as well as at the end. */
 static void try_bands(fit *fit, learned *models) {
+    const int most_steps = models->most_steps;
     struct fit trial = *fit;
     trial.unmixing = cubica_clone(fit->job, fit->unmixing);
     models->fit = &trial;
+    models->most_steps = MIN(most_steps, TRIAL_STEPS);
     cubica_learn_with_bands(&trial, models);
-    if (choose_models(cubica_survey_bands(&trial), models) > 0)
+    models->most_steps = most_steps;
+    double gain = support_for(&trial, fit);
+    if (gain > 0 && (choose_models(cubica_survey_bands(&trial), models) > 0 || !trial.outcome.converged)) {
         cubica_learn_with_bands(&trial, models);
+        gain = support_for(&trial, fit);
+    }
     models->fit = fit;
-    double gain = mean_sir(trial.leaks) - mean_sir(fit->leaks);
-    if (gain > DECISIVE_GAIN || (gain > 0 && disagreement(fit, &trial) < MOST_DISAGREEMENT)) {
+    if (gain > 0) {
         adopt(fit, &trial, "spectral");
         cubica_remark(fit->remarks, NULL,
                       "auto chose spectral: time-frequency models raise the predicted SIR by %.0f dB", gain);
     } else {
         cubica_remark(fit->remarks, NULL, "auto chose adaptive: time-frequency models %s",
-                      gain > 0 ? "disagree with it by more than its sampling error"
+                      gain < 0 ? "disagree with it by more than its sampling error"
                                : "predict no better separation");
     }
 }
@@ -129,11 +145,7 @@ static void choose(fit *fit, learned *models) {
 }
 
 static void warn_if_convolutive(const fit *fit) {
-    const dataset *data = &fit->input.white;
-    const piece *longest = cubica_longest_piece(&data->selected);
-    cubica_signals stretch =
-        cubica_slice(data->x, longest->start, (longest->count - 1) * data->selected.step + 1);
-    if (cubica_looks_convolutive(fit->job, &stretch))
+    if (cubica_looks_convolutive(fit->job, fit->input.white.x))
         cubica_remark(fit->remarks, "convolutive",
                       "the sources seem to reach the channels with delays or echoes, as in a room, "
                       "which no instantaneous method can undo; use the method ilrma (in Python, cubica.IVA)");

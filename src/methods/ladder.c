@@ -4,6 +4,9 @@
 
 enum { FEWEST_SAMPLES = 4096, SAMPLES_A_SOURCE = 128, GROWTH = 8, LEAST_SAVING = 3 };
 
+/* A variance that grows by this much from one rung to the next is a spike that the subsample missed. */
+static const double SPIKE_GROWTH = 3;
+
 static double *variances(job *job, matrix unmixing, matrix covariance) {
     matrix weighted = cubica_times(job, unmixing, covariance);
     double *found = NEW(job, double, unmixing.rows);
@@ -35,15 +38,19 @@ static matrix made_white(job *job, matrix unmixing, matrix covariance, const int
     return white;
 }
 
+static matrix variance_growth(job *job, matrix unmixing, matrix from, matrix to) {
+    matrix growth = {variances(job, unmixing, to), 1, unmixing.rows};
+    const double *before = variances(job, unmixing, from);
+    for (int i = 0; i < unmixing.rows; i++)
+        growth.values[i] /= before[i];
+    return growth;
+}
+
 /* Makes the sources' covariance on new samples what it was on the old. A heavy-tailed source can be far
  * stronger on the new ones, and then drowns the rows that held a trace of it; so it is taken out first. */
-static void carry_over(job *job, matrix unmixing, matrix from, matrix to) {
+static void carry_over(job *job, matrix unmixing, matrix from, matrix to, const double *growth) {
     job_mark mark = cubica_mark(job);
-    double *growth = variances(job, unmixing, to);
-    const double *before = variances(job, unmixing, from);
     int *order = NEW(job, int, unmixing.rows);
-    for (int i = 0; i < unmixing.rows; i++)
-        growth[i] /= before[i];
     for (int i = 0; i < unmixing.rows; i++)
         order[falling_place(growth, unmixing.rows, i)] = i;
     matrix shape = cubica_times_transposed(job, cubica_times(job, unmixing, from),
@@ -70,8 +77,12 @@ typedef struct {
 } ladder;
 
 static outcome step_on(ladder *ladder, rung rung) {
-    if (ladder->started ? ladder->keeps_covariance : !rung.last)
-        carry_over(ladder->fit->job, ladder->fit->unmixing, ladder->covariance, rung.covariance);
+    job *job = ladder->fit->job;
+    const matrix unmixing = ladder->fit->unmixing;
+    matrix growth = variance_growth(job, unmixing, ladder->covariance, rung.covariance);
+    if (ladder->started ? ladder->keeps_covariance || cubica_largest_entry(growth) > SPIKE_GROWTH
+                        : !rung.last)
+        carry_over(job, unmixing, ladder->covariance, rung.covariance, growth.values);
     cubica_assign(ladder->covariance, rung.covariance);
     rung.first = !ladder->started;
     ladder->started = true;

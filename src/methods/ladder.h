@@ -12,8 +12,9 @@ typedef struct {
 
 typedef outcome (*rung_solver)(fit *fit, const rung *rung, void *context);
 
-/* Calls the solver for each rung, and leaves the last outcome in the fit. With `keeps_covariance`,
- * fit->unmixing is first changed to give the sources the covariance that they had on the rung before. */
+/* Calls the solver for each rung, and leaves the last outcome in the fit. With `keeps_covariance`, or after a
+ * missed spike, fit->unmixing is first changed to give the sources the covariance that they had on the rung
+ * before. */
 void cubica_climb_ladder(fit *fit, bool keeps_covariance, rung_solver solve, void *context);
 
 /* Packs a subsample and sets its covariance. False if it misses a dimension, as it may a rare source. */

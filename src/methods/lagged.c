@@ -138,7 +138,8 @@ static void mark_alike_pairs(const fit *fit, matrix unit, matrix covariances, do
     }
     for (int i = 0; i < k; i++)
         for (int j = 0; j < i; j++)
-            if (AT(surplus, i, j) < 60 / samples && fmin(AT(fit->leaks, i, j), AT(fit->leaks, j, i)) > 0.001)
+            if (AT(surplus, i, j) < 60 / samples &&
+                fmin(AT(fit->leaks, i, j), AT(fit->leaks, j, i)) > fmin(0.001, 0.02 / covariances.rows))
                 mark_arbitrary(fit->leaks, i, j);
 }
 

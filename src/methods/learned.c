@@ -5,8 +5,9 @@
 
 enum { MOST_STEPS = 2000, STEPS_A_ROUND = 12, MOST_ROUNDS = 25, MOST_ROUGH_ROUNDS = 4, CURVATURE_PERIOD = 6 };
 
-/* Of a source with unit variance. A Gaussian has 1.35. */
-static const double PEAKED_QUARTILE_RANGE = 1.3;
+/* For `allowed_information`. Far past the last, a score resolves single bins, and its integral has false
+ * wells. */
+static const double FIRST_INFORMATION = 25, INFORMATION_GROWTH = 8, MOST_INFORMATION = 200;
 
 /* A density that is this much sharper than a Gaussian is fitted no closer than that: heavy tails make the
  * last digits of the likelihood rough, and slow to descend. */
@@ -18,17 +19,34 @@ static const double LEAST_FLOOR = 1e-11;
 learned cubica_new_learned(fit *fit) {
     job *job = fit->job;
     const int k = fit->unmixing.rows;
-    return (learned){fit, cubica_new_scores(job, k, SPLINE_PARAMETERS), NEW(job, bool, k),
-                     cubica_zeros(job, k, 2), NEW(job, double, k)};
+    return (learned){fit,
+                     cubica_new_scores(job, k, SPLINE_PARAMETERS),
+                     NEW(job, bool, k),
+                     cubica_zeros(job, k, 2),
+                     NEW(job, double, k),
+                     FIRST_INFORMATION,
+                     iterations_or(fit, MOST_STEPS)};
 }
 
-/* Centres the axis on the median and scales it by the quartiles, but keeps the extremes on it. */
+/* The width that holds all samples but this share at each end. */
+static double spread(const histogram *h, double share) {
+    return bin_edge(h, quantile_bin(h, 1 - share) + 1) - bin_edge(h, quantile_bin(h, share));
+}
+
+/* Centres the axis on the median and scales it by the quartiles, but keeps the extremes on it, and does not
+ * close in on a value that most samples share: a score that sharp would hold the fit where it is. */
 static void aim_axis(const histogram *h, double axis[2]) {
     double centre = bin_edge(h, quantile_bin(h, 0.5));
     double reach =
         fmax(bin_edge(h, quantile_bin(h, 1) + 1) - centre, centre - bin_edge(h, quantile_bin(h, 0)));
     axis[0] = centre;
-    axis[1] = fmax(bin_edge(h, quantile_bin(h, 0.75) + 1) - bin_edge(h, quantile_bin(h, 0.25)), reach / 2000);
+    axis[1] = fmax(fmax(spread(h, 0.25), spread(h, 0.02) / 3), reach / 2000);
+}
+
+/* For a source of zero mean and unit variance: symmetric, and with quartiles closer than a Gaussian's 1.35
+ * but not so close that the variance is a few spikes'. */
+static bool is_mildly_peaked(const histogram *h) {
+    return fabs(bin_edge(h, quantile_bin(h, 0.5))) < 0.15 && spread(h, 0.25) < 1.3 && spread(h, 0.25) > 0.5;
 }
 
 typedef struct {
@@ -36,6 +54,7 @@ typedef struct {
     matrix counts;
     double samples;
     bool warming;
+    bool *held_back;
 } density_lesson;
 
 static histogram histogram_of(const density_lesson *lesson, int i) {
@@ -54,10 +73,13 @@ static void learn_density(void *context, int64_t index, int thread) {
     if (l->in_bands[i])
         return;
     AT(l->scores.table, i, 0) = SCORE_SPLINE;
-    l->entropies[i] = cubica_learn_score(&h, &AT(l->scores.table, i, 1));
+    learned_score found =
+        cubica_learn_score(&h, l->allowed_information / square(h.scale), &AT(l->scores.table, i, 1));
+    l->entropies[i] = found.entropy;
+    lesson->held_back[i] = found.held_back;
     /* Where sources are not truly independent, as in EEG, a density learned too early holds the fit where it
-     * is. So on the first subsample, peaked sources have extended Infomax's score. */
-    bool blunt = lesson->warming && AT(l->axes, i, 1) < PEAKED_QUARTILE_RANGE;
+     * is. So on the first subsample, sources that it suits have extended Infomax's score. */
+    bool blunt = lesson->warming && is_mildly_peaked(&h);
     l->scores.linear[i] = blunt;
     if (blunt)
         cubica_set_score(&l->scores, i, SCORE_TANH, 1, 0);
@@ -119,19 +141,25 @@ static int count_in_bands(const learned *l) {
     return count;
 }
 
-static void learn_models(const learned *l, const rung *rung, bool first_round) {
+/* A density learned from sources that still leak can be sharp enough to show the leak as detail of its own,
+ * and would then keep it. So sharpness is allowed by degrees. Returns whether any density wants more. */
+static bool learn_models(learned *l, const rung *rung, bool first_round) {
     job *job = l->fit->job;
     const int k = l->axes.rows, in_bands = count_in_bands(l);
     cubica_unit_variance(job, l->fit->unmixing, rung->covariance);
     if (in_bands > 0)
         learn_floors(l, rung->data);
     if (in_bands == k)
-        return;
+        return false;
     if (first_round)
         aim_axes(l, rung->data);
     density_lesson lesson = count_samples(l, rung->data);
     lesson.warming = rung->first && !rung->last;
+    lesson.held_back = NEW(job, bool, k);
     cubica_parallel(job, k, 1e6 * k, learn_density, &lesson);
+    bool held_back = l->allowed_information < MOST_INFORMATION && memchr(lesson.held_back, true, k);
+    l->allowed_information *= held_back ? INFORMATION_GROWTH : 1;
+    return held_back;
 }
 
 /* The square of the change between two unmixings in units of its sampling error, for the mean pair. */
@@ -165,7 +193,7 @@ static outcome descend_further(likelihood *likelihood, descent_limits limits, in
 }
 
 outcome cubica_learn_on_rung(fit *fit, const rung *rung, void *context) {
-    const learned *l = context;
+    learned *l = context;
     job *job = fit->job;
     const bool banded = count_in_bands(l) > 0;
     cubica_keep_resident(job, rung->data, TIME);
@@ -180,20 +208,21 @@ outcome cubica_learn_on_rung(fit *fit, const rung *rung, void *context) {
                              .cautious = true,
                              .sharpest = banded ? INFINITY : SHARPEST_DENSITY};
     double error = sampling_error(rung->data), move = INFINITY;
-    descent_limits limits = {rung->last ? tolerance_or(fit, 0.1 * error) : error / 2,
-                             iterations_or(fit, MOST_STEPS), 0.01, 0.5};
+    descent_limits limits = {rung->last ? tolerance_or(fit, 0.1 * error) : error / 2, l->most_steps, 0.01,
+                             0.5};
+
     job_mark mark = cubica_mark(job);
     outcome result = {0};
     bool settled = false;
     for (int round = 0; !settled && round < (rung->last ? MOST_ROUNDS : MOST_ROUGH_ROUNDS) &&
                         result.iterations < limits.max_iterations;
          round++) {
-        learn_models(l, rung, round == 0);
+        bool held_back = learn_models(l, rung, round == 0);
         matrix before = cubica_clone(job, fit->unmixing);
         result = descend_further(&likelihood, limits, STEPS_A_ROUND, result, fit->unmixing);
         double previous_move = move;
         move = distance_moved(&likelihood, before, fit->unmixing);
-        settled = has_settled(move, previous_move);
+        settled = !held_back && has_settled(move, previous_move);
         cubica_release(job, mark);
     }
     if (rung->last && !result.converged && result.iterations < limits.max_iterations)

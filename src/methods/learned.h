@@ -11,6 +11,8 @@ typedef struct {
     bool *in_bands;    /* which sources have the time-frequency model */
     matrix axes;       /* of each source's histogram, for unit variance */
     double *entropies; /* of each source's samples, for unit variance, when its density was last learned */
+    double allowed_information; /* of a density, in units of its histogram's scale */
+    int most_steps;             /* on each rung */
 } learned;
 
 learned cubica_new_learned(fit *fit);

@@ -29,6 +29,16 @@ static marks find_marks(job *job, const dataset *data, int kind, double limit) {
     return found;
 }
 
+static int64_t span_length(cubica_span span) {
+    return span.stop - span.start;
+}
+
+/* One a row. */
+static matrix samples_in(job *job, const dataset *data, const cubica_span *runs, int count) {
+    return cubica_transposed(
+        job, cubica_copy_samples(job, data, cubica_select_positions(job, &data->selected, runs, count)));
+}
+
 /* Leaves the runs out, unless that would lose a dimension: then they are all there is of some source. */
 static bool leave_out(job *job, screening *screened, marks marked) {
     const dataset *white = &screened->rest.white;
@@ -53,6 +63,27 @@ static bool leave_out(job *job, screening *screened, marks marked) {
     return true;
 }
 
+/* Silence is stillness at one level. Sources that rest at several, as square waves do, are signal. */
+static marks find_silence(job *job, const dataset *data) {
+    marks still = find_marks(job, data, MARK_STILL, SHORTEST_SILENCE);
+    if (still.count == 0)
+        return still;
+    cubica_span *starts = NEW(job, cubica_span, still.count);
+    int longest = 0;
+    for (int run = 0; run < still.count; run++) {
+        starts[run] = (cubica_span){still.runs[run].start, still.runs[run].start + 1};
+        longest = span_length(still.runs[run]) > span_length(still.runs[longest]) ? run : longest;
+    }
+    matrix levels = samples_in(job, data, starts, still.count);
+    int64_t elsewhere = 0;
+    for (int run = 0; run < still.count; run++) {
+        matrix gap = cubica_clone(job, matrix_rows(levels, run, 1));
+        cubica_add_scaled(gap, -1, matrix_rows(levels, longest, 1));
+        elsewhere += cubica_largest_entry(gap) > 1e-6 ? span_length(still.runs[run]) : 0;
+    }
+    return elsewhere > still.samples / 4 ? (marks){0} : still;
+}
+
 /* The median of |z|^2; or 0 if no sample is far, or too many are. */
 static double typical_square_radius(job *job, const dataset *data) {
     double axis[2] = {0, dataset_rows(data) / 4.0};
@@ -66,9 +97,7 @@ static double typical_square_radius(job *job, const dataset *data) {
 
 /* Each run's largest sample, one a row. */
 static matrix peaks_of(job *job, const dataset *data, marks far) {
-    matrix samples = cubica_transposed(
-        job,
-        cubica_copy_samples(job, data, cubica_select_positions(job, &data->selected, far.runs, far.count)));
+    matrix samples = samples_in(job, data, far.runs, far.count);
     matrix peaks = cubica_zeros(job, far.count, samples.columns);
     for (int run = 0, next = 0; run < far.count; run++) {
         matrix peak = matrix_rows(peaks, run, 1);
@@ -100,7 +129,7 @@ static marks wild_runs(job *job, const dataset *data, marks far, double typical)
     for (int run = 0; run < far.count; run++) {
         if (recurs(far, products, run, typical))
             continue;
-        int64_t margin = MIN(WIDEST_MARGIN, 3 * (far.runs[run].stop - far.runs[run].start - 1));
+        int64_t margin = MIN(WIDEST_MARGIN, 3 * (span_length(far.runs[run]) - 1));
         cubica_span span = {MAX(far.runs[run].start - margin, 0),
                             MIN(far.runs[run].stop + margin, dataset_samples(data))};
         while (wild.count > 0 && span.start <= wild.runs[wild.count - 1].stop) {
@@ -141,8 +170,7 @@ static void leave_out_and_say(job *job, screening *screened, marks marked, const
 
 screening cubica_screen(job *job, const prepared *whole, remarks *remarks) {
     screening screened = {*whole};
-    leave_out_and_say(job, &screened, find_marks(job, &whole->white, MARK_STILL, SHORTEST_SILENCE),
-                      "of digital silence", remarks);
+    leave_out_and_say(job, &screened, find_silence(job, &whole->white), "of digital silence", remarks);
     leave_out_and_say(job, &screened, find_wild(job, &screened), "around wild values that do not recur",
                       remarks);
     cubica_sort_spans(screened.spans, screened.count);

@@ -25,7 +25,7 @@ static double squared_size(double complex z) {
 static bin_matrix matrix_at(tile matrices, int n, int lane) {
     bin_matrix m = {0};
     for (int i = 0; i < n * n; i++)
-        m.at[i / n][i % n] = CMPLX(floats(matrices, 2 * i)[lane], floats(matrices, 2 * i + 1)[lane]);
+        m.at[i / n][i % n] = floats(matrices, 2 * i)[lane] + I * floats(matrices, 2 * i + 1)[lane];
     return m;
 }
 

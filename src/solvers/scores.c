@@ -103,15 +103,20 @@ static double largest_scaled_gradient(const likelihood *l, const probe *probe) {
     return sqrt(largest);
 }
 
-/* A kept <g'(y_i) y_j^2> can hang on one spike of y_j, and then says little about a step of any length. */
+/* <g'(y_i) y_j^2> can hang on one spike of y_j, and then says little about a step of any length. Caution
+ * raises it to what independent sources would give; but for the sharpest densities that would all but stop
+ * the fit. */
+static const double MOST_CAUTION = 300;
+
 static double curvature_of(const likelihood *l, int i, int j) {
     double weight = l->scores.weights[i], variance = AT(l->source_covariance, j, j);
     double linear = l->scores.linear[i] * variance, measured = weight * AT(l->means.curvature, i, j) + linear;
     double if_independent = weight * l->means.slopes.values[i] * variance + linear;
     if (l->curvature_period == 0)
         return if_independent;
-    return l->cautious && i != j && AT(l->scores.table, i, 0) != SCORE_BANDS ? MAX(measured, if_independent)
-                                                                             : measured;
+    if (!l->cautious || i == j || AT(l->scores.table, i, 0) == SCORE_BANDS)
+        return measured;
+    return MAX(fabs(measured), MIN(if_independent, MOST_CAUTION * variance));
 }
 
 static void assemble(const evaluator *e, probe *probe) {

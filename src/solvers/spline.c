@@ -156,11 +156,14 @@ static candidate fit_candidate(const knots *k, double stiffness) {
     return c;
 }
 
-/* Stiffness falls from all but straight to all but free. */
-static candidate best_candidate(const knots *k) {
+/* Stiffness falls from all but straight to all but free. The loss is minus the information. */
+static candidate best_candidate(const knots *k, double most_information, bool *held_back) {
     candidate best = fit_candidate(k, 4);
     for (int halvings = -1; ldexp(k->samples, -halvings) > 0.1; halvings++) {
         candidate c = fit_candidate(k, ldexp(1, -halvings));
+        *held_back = -c.loss > most_information && c.loss < best.loss;
+        if (*held_back)
+            break;
         best = c.loss < best.loss ? c : best;
     }
     return best;
@@ -208,9 +211,10 @@ static double entropy(const knots *k) {
     return sum;
 }
 
-double cubica_learn_score(const histogram *histogram, double *spline) {
+learned_score cubica_learn_score(const histogram *histogram, double most_information, double *spline) {
     knots k = place_knots(histogram);
-    candidate best = best_candidate(&k);
+    learned_score found = {entropy(&k)};
+    candidate best = best_candidate(&k, most_information, &found.held_back);
     tabulate(&k, best.scores, spline);
-    return entropy(&k);
+    return found;
 }

@@ -4,7 +4,12 @@
 
 #include "prepare/histogram.h"
 
-/* Writes the SPLINE_PARAMETERS of SCORE_SPLINE. Returns the source's entropy in nats. */
-double cubica_learn_score(const histogram *histogram, double *spline);
+typedef struct {
+    double entropy; /* in nats */
+    bool held_back; /* a score with more information would have fitted better */
+} learned_score;
+
+/* Writes the SPLINE_PARAMETERS of SCORE_SPLINE, for a score with at most this much Fisher information. */
+learned_score cubica_learn_score(const histogram *histogram, double most_information, double *spline);
 
 #endif
