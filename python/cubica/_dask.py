@@ -10,10 +10,9 @@ from functools import partial
 from typing import Any, Generic, TypeVar
 from uuid import uuid4
 
-import dask
 import numpy as np
-from dask.array import Array
-from dask.base import get_scheduler
+from dask.array import Array, from_array
+from dask.base import compute, get_scheduler, persist
 from dask.delayed import Delayed, delayed
 from numpy.typing import NDArray
 
@@ -102,7 +101,7 @@ def _task(function: Callable[..., Any], *arguments: Any, on: Delayed) -> Delayed
 
 
 def _compute(tasks: list[Delayed]) -> list[NDArray[Any]]:
-    return list(dask.compute(*tasks, traverse=False, optimize_graph=False))
+    return list(compute(*tasks, traverse=False, optimize_graph=False))
 
 
 def _memory_limit(dask_worker: Any) -> int:
@@ -175,7 +174,7 @@ class Blocks:
             if index not in tiles
         }
         if missing:
-            tiles.update(zip(missing, dask.persist(*missing.values(), optimize_graph=False), strict=True))
+            tiles.update(zip(missing, persist(*missing.values(), optimize_graph=False), strict=True))
         return tiles
 
     def _fetch(self, samples: NDArray[np.int64]) -> NDArray[Any]:
@@ -197,5 +196,5 @@ def map_samples(name: str, arguments: tuple[Any, ...], x: Array, threads: int | 
     function = partial(_apply, name, arguments, _block_options(x, threads))
     # An empty block shows the result's type and width, and raises now what is wrong with the arguments.
     empty = function(np.empty((0, x.shape[1]), x.dtype), np.int64(0))
-    origins = dask.array.from_array(np.cumsum((0, *x.chunks[0][:-1]))[:, None], chunks=1)
+    origins = from_array(np.cumsum((0, *x.chunks[0][:-1]))[:, None], chunks=1)
     return x.map_blocks(function, origins, chunks=(x.chunks[0], empty.shape[1]), meta=empty[:, :0])

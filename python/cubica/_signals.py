@@ -21,6 +21,8 @@ def native_type(dtype: np.dtype[Any]) -> np.dtype[Any]:
 class Stream(Protocol):
     """Samples that C asks for when it needs them."""
 
+    shape: tuple[int, ...]
+
     def __len__(self) -> int: ...
     def read(self, first: int, count: int) -> NDArray[Any]: ...
 

@@ -95,7 +95,8 @@ static matrix sum_at_home(const cluster_pass *run, int64_t first, int64_t *stop)
             (cubica_span){next.positions.start, MIN(next.positions.stop + overlap, next.group_stop)};
         own[count] = (stretch){count, next.positions, next.group_stop, samples};
         samples += spans[count].stop - spans[count].start;
-        bytes = MAX(samples * sample_bytes(run->data->x), (int64_t)++count * run->sums.columns);
+        count++;
+        bytes = samples * sample_bytes(run->data->x) + (int64_t)sizeof(double) * count * run->sums.columns;
     }
     matrix sums = cubica_zeros(job, count, run->sums.columns);
     if (count > 0) {

@@ -47,7 +47,7 @@ division cubica_divide_pass(job *job, const dataset *data, const pass *pass, hol
 /* messages.c */
 
 cubica_message cubica_write_dataset(job *job, const dataset *data);
-cubica_message cubica_write_pass(job *job, const pass *pass);
+cubica_message cubica_write_pass(job *job, const pass *request);
 
 /* The dataset's view tells the shape and the cluster's edges, but has no samples. */
 dataset cubica_read_dataset(job *job, cubica_message message);

@@ -121,8 +121,8 @@ def test_silence_and_wild_values_across_an_edge_are_left_out_alike():
 def test_any_type_and_chunks(dtype, chunks):
     x = (varied(samples=12_000).x * 100).astype(dtype)
     lazy = da.from_array(x, chunks)
-    found = fit(lazy, "cubica34")
-    assert_same_model(found, fit(x, "cubica34"))
+    found = fit(lazy, "adaptive")
+    assert_same_model(found, fit(x, "adaptive"))
     np.testing.assert_array_equal(found.transform(lazy).compute(), found.transform(x), strict=True)
 
 
@@ -155,6 +155,25 @@ def test_nan_is_named_by_its_place_in_the_whole(sample):
         fit(lazy)
     with pytest.raises(ValueError, match=f"sample {sample} of channel 2 is NaN"):
         ica.transform(lazy[:26_000]).compute()
+
+
+def test_a_worker_refuses_what_does_not_match(monkeypatch):
+    from cubica import _core
+
+    run_block, calls = _core.run_block, []
+    monkeypatch.setattr(_core, "run_block", lambda *given: calls.append(given) or run_block(*given))
+    fit(da.from_array(varied(samples=SAMPLES).x, CHUNKS), "jade")
+    index, x, _, dataset, options, request, count = calls[0]
+    for message, given in {
+        "same version": (index, x, None, dataset.replace(b"cubica", b"cubicb"), options, request, count),
+        "cut short": (index, x, None, dataset, options, request[:-1], count),
+        "no block 99": (99, x, None, dataset, options, request, count),
+        "was said to have": (index, x[1:], None, dataset, options, request, count),
+        "tiles of block": (index, None, np.zeros(64, np.uint8), dataset, options, request, count),
+        "sums in this pass": (index, x, None, dataset, options, request, count - 1),
+    }.items():
+        with pytest.raises(ValueError, match=message):
+            run_block(*given)
 
 
 def fail(block):
