@@ -103,7 +103,7 @@ static const call OTHER_CALLS[] = {
     {"bootstrap", fit, {"cubica4", .bootstrap = 2}},
     {"robust sons", fit, {"sons", .robust = CUBICA_YES}},
     {"fit without room to pack", fit, {"picard", .memory = 1000}},
-    {"fit of segments", fit, {"adaptive", .components = 2, .segments = SEGMENTS, 2, &EXCLUDED, 1}},
+    {"fit of segments", fit, {.components = 2, .segments = SEGMENTS, 2, &EXCLUDED, 1}},
     {"highpass", highpass},
     {"find_artifacts", find_artifacts},
     {"report", report},
