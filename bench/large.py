@@ -1,11 +1,12 @@
 """Fits a long float32 recording in memory, from its file, and on two Dask workers.
 
 python bench/large.py write big.npy
-python bench/large.py memory big.npy     (or: mapped, dask, round-trip)
+python bench/large.py memory big.npy     (or: mapped, dask, pass, round-trip)
 """
 
 import argparse
 import time
+import timeit
 from collections.abc import Callable
 from functools import partial
 
@@ -56,6 +57,12 @@ def time_round_trip(x: object) -> None:
     print(f"{1e3 * np.median(times):.0f} ms for a pass over {len(blocks.edges) - 1} blocks")
 
 
+def time_pass(path: str) -> None:
+    block = read_block(path, BLOCK, (0, 0))
+    best = min(timeit.repeat(partial(_core.rank, block, {"threads": 1}), timer=time.process_time, number=1))
+    print(f"{1e3 * best:.0f} ms of processor time for a pass over {block.nbytes >> 20} MiB")
+
+
 def on_workers(path: str, length: int, action: Callable[[object], None]) -> None:
     import dask.array as da
     from distributed import Client, wait
@@ -73,6 +80,7 @@ ACTIONS = {
     "memory": lambda path: time_fit(np.load(path)),
     "mapped": lambda path: time_fit(np.load(path, mmap_mode="r")),
     "dask": lambda path: on_workers(path, BLOCK, time_fit),
+    "pass": time_pass,
     "round-trip": lambda path: on_workers(path, 4096, time_round_trip),
 }
 
