@@ -23,10 +23,10 @@ typedef struct {
 harmonics cubica_pair_harmonics(const pair_moments *moments, contrast_kind kind);
 
 /* The maximiser, in [-pi/4, pi/4]. */
-double cubica_pair_angle(harmonics contrast);
+double cubica_pair_angle(harmonics z);
 
 /* Enters a pair into a probe of the negated contrast, and raises the residual to the size of its angle. */
-void cubica_probe_pair(probe *probe, int i, int j, harmonics contrast);
+void cubica_probe_pair(probe *probe, int i, int j, harmonics z);
 
 /* For cubica_descend on such probes. */
 descent_limits cubica_pair_limits(double tolerance, int max_iterations);

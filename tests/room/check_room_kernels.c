@@ -26,11 +26,12 @@ static void put(tile rows, int row, int bin, double value) {
 }
 
 static double complex entry(tile matrix, int index, int bin) {
-    return CMPLX(get(matrix, 2 * index, bin), get(matrix, 2 * index + 1, bin));
+    return __builtin_complex(get(matrix, 2 * index, bin), get(matrix, 2 * index + 1, bin));
 }
 
 static double complex sample(planes x, int channel, int frame, int bin) {
-    return CMPLX(get(plane(x, 2 * channel), frame, bin), get(plane(x, 2 * channel + 1), frame, bin));
+    return __builtin_complex(get(plane(x, 2 * channel), frame, bin),
+                             get(plane(x, 2 * channel + 1), frame, bin));
 }
 
 /* Uniform from `least` to 1, in one of a few buffers. */

@@ -20,7 +20,8 @@ typedef struct {
 /* Cuts the runs into pieces and keeps as many, evenly spread, as fill `wanted` samples. */
 static sampling choose_excerpts(job *job, const cubica_signals *x, int components) {
     sampling s = {cubica_chosen_runs(job, x), .rate = x->sample_rate};
-    double wanted = fmin(fmax(MOST_VALUES / components, SHORTEST_TOTAL * s.rate), LONGEST_TOTAL * s.rate);
+    double values = fmin(MOST_VALUES, (double)cubica_memory_budget(job) / (2 * sizeof(double)));
+    double wanted = fmin(fmax(values / components, SHORTEST_TOTAL * s.rate), LONGEST_TOTAL * s.rate);
     double total = 0, passed = 0;
     for (int64_t i = 0; i < s.runs.count; i++)
         total += (double)(s.runs.spans[i].stop - s.runs.spans[i].start);
