@@ -3,7 +3,14 @@
 #include "prepare/screen.h"
 #include "solvers/spline.h"
 
-enum { MOST_STEPS = 2000, STEPS_A_ROUND = 12, MOST_ROUNDS = 25, MOST_ROUGH_ROUNDS = 4, CURVATURE_PERIOD = 6 };
+enum {
+    MOST_STEPS = 2000,
+    STEPS_A_ROUND = 12,
+    WARMING_STEPS = 40,
+    MOST_ROUNDS = 25,
+    MOST_ROUGH_ROUNDS = 4,
+    CURVATURE_PERIOD = 6
+};
 
 /* For `allowed_information`. Far past the last, a score resolves single bins, and its integral has false
  * wells. */
@@ -154,7 +161,7 @@ static bool learn_models(learned *l, const rung *rung, bool first_round) {
     if (first_round)
         aim_axes(l, rung->data);
     density_lesson lesson = count_samples(l, rung->data);
-    lesson.warming = rung->first && !rung->last;
+    lesson.warming = (rung->first && !rung->last) || (first_round && l->needs_warming);
     lesson.held_back = NEW(job, bool, k);
     cubica_parallel(job, k, 1e6 * k, learn_density, &lesson);
     bool held_back = l->allowed_information < MOST_INFORMATION && memchr(lesson.held_back, true, k);
@@ -184,52 +191,65 @@ static bool has_settled(double move, double previous_move) {
     return move < fmax(0.02, 0.2 * square(1 - rate));
 }
 
-static outcome descend_further(likelihood *likelihood, descent_limits limits, int most, outcome so_far,
-                               matrix unmixing) {
-    limits.max_iterations = MIN(most, limits.max_iterations - so_far.iterations);
-    outcome result = cubica_maximise_likelihood(likelihood, limits, unmixing);
-    result.iterations += so_far.iterations;
-    return result;
+typedef struct {
+    learned *learned;
+    const rung *rung;
+    likelihood likelihood;
+    descent_limits limits;
+    outcome outcome;
+    double move;
+} rounds;
+
+static bool has_steps_left(const rounds *r) {
+    return r->outcome.iterations < r->limits.max_iterations;
+}
+
+static void descend_further(rounds *r, int most_steps) {
+    const int done = r->outcome.iterations;
+    descent_limits limits = r->limits;
+    limits.max_iterations = MIN(most_steps, limits.max_iterations - done);
+    r->outcome = cubica_maximise_likelihood(&r->likelihood, limits, r->learned->fit->unmixing);
+    r->outcome.iterations += done;
+}
+
+/* Learns the models, and descends with them. Returns whether the two have settled. */
+static bool play_round(rounds *r, bool first) {
+    learned *l = r->learned;
+    job_mark mark = cubica_mark(l->fit->job);
+    const bool held_back = learn_models(l, r->rung, first), warming = first && l->needs_warming;
+    const double previous_move = r->move;
+    matrix before = cubica_clone(l->fit->job, l->fit->unmixing);
+    descend_further(r, warming ? WARMING_STEPS : STEPS_A_ROUND);
+    r->move = distance_moved(&r->likelihood, before, l->fit->unmixing);
+    if (first)
+        l->needs_warming = r->rung->first && !r->rung->last && !r->outcome.converged;
+    cubica_release(l->fit->job, mark);
+    return !warming && !held_back && has_settled(r->move, previous_move);
 }
 
 outcome cubica_learn_on_rung(fit *fit, const rung *rung, void *context) {
     learned *l = context;
-    job *job = fit->job;
     const bool banded = count_in_bands(l) > 0;
-    cubica_keep_resident(job, rung->data, TIME);
+    const double error = sampling_error(rung->data);
+    cubica_keep_resident(fit->job, rung->data, TIME);
     if (banded)
-        cubica_keep_resident(job, rung->data, COSINE);
-    likelihood likelihood = {job,
-                             rung->data,
-                             rung->covariance,
-                             l->scores,
-                             .residual = SCALED_GRADIENT,
-                             .curvature_period = banded ? 1 : CURVATURE_PERIOD,
-                             .cautious = true,
-                             .sharpest = banded ? INFINITY : SHARPEST_DENSITY};
-    double error = sampling_error(rung->data), move = INFINITY;
-    descent_limits limits = {rung->last ? tolerance_or(fit, 0.1 * error) : error / 2, l->most_steps, 0.01,
-                             0.5};
-
-    job_mark mark = cubica_mark(job);
-    outcome result = {0};
+        cubica_keep_resident(fit->job, rung->data, COSINE);
+    rounds r = {l, rung, {fit->job, rung->data, rung->covariance, l->scores}, .move = INFINITY};
+    r.likelihood.residual = SCALED_GRADIENT;
+    r.likelihood.curvature_period = banded ? 1 : CURVATURE_PERIOD;
+    r.likelihood.cautious = true;
+    r.likelihood.sharpest = banded ? INFINITY : SHARPEST_DENSITY;
+    r.limits = (descent_limits){rung->last ? tolerance_or(fit, error / 10) : error / 2, l->most_steps,
+                                .curvature_floor = 0.01, .longest_step = 0.5};
+    const int most_rounds = rung->last ? MOST_ROUNDS : MOST_ROUGH_ROUNDS;
     bool settled = false;
-    for (int round = 0; !settled && round < (rung->last ? MOST_ROUNDS : MOST_ROUGH_ROUNDS) &&
-                        result.iterations < limits.max_iterations;
-         round++) {
-        bool held_back = learn_models(l, rung, round == 0);
-        matrix before = cubica_clone(job, fit->unmixing);
-        result = descend_further(&likelihood, limits, STEPS_A_ROUND, result, fit->unmixing);
-        double previous_move = move;
-        move = distance_moved(&likelihood, before, fit->unmixing);
-        settled = !held_back && has_settled(move, previous_move);
-        cubica_release(job, mark);
-    }
-    if (rung->last && !result.converged && result.iterations < limits.max_iterations)
-        result = descend_further(&likelihood, limits, MOST_STEPS, result, fit->unmixing);
+    for (int round = 0; round < most_rounds && !settled && has_steps_left(&r); round++)
+        settled = play_round(&r, round == 0);
+    if (rung->last && !r.outcome.converged && has_steps_left(&r))
+        descend_further(&r, MOST_STEPS);
     /* A discrete source's density is so sharp that rounding stops the descent short of any gradient. */
-    result.converged |= result.stalled && settled && fit->options->tolerance == 0;
-    return result;
+    r.outcome.converged |= r.outcome.stalled && settled && fit->options->tolerance == 0;
+    return r.outcome;
 }
 
 band_survey cubica_survey_bands(const fit *fit) {

@@ -13,6 +13,8 @@ typedef struct {
     double *entropies; /* of each source's samples, for unit variance, when its density was last learned */
     double allowed_information; /* of a density, in units of its histogram's scale */
     int most_steps;             /* on each rung */
+    /* The blunt scores converged slowly on the first subsample, so they have a round on the next rung too. */
+    bool needs_warming;
 } learned;
 
 learned cubica_new_learned(fit *fit);
