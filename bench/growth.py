@@ -17,7 +17,8 @@ from inputs import mixture
 
 from cubica import ICA, _core
 
-SHAPES = [(4, 50_000), (32, 50_000), (32, 500_000), (128, 50_000), (512, 50_000)]
+SHAPES = [(4, 50_000), (32, 50_000), (32, 500_000), (128, 50_000)]
+WIDE_SHAPES = [(256, 300_000), (512, 300_000)]
 SOURCES = {"cubica3": "skewed", "sobi": "coloured", "sons": "coloured", "spectral": "coloured"}
 
 
@@ -54,12 +55,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("methods", nargs="*", default=instantaneous)
     parser.add_argument("--limit", type=float, default=300, help="seconds after which a fit is given up")
+    parser.add_argument("--wide", action="store_true", help="256 and 512 channels, which take minutes")
     arguments = parser.parse_args()
+    shapes = WIDE_SHAPES if arguments.wide else SHAPES
     warnings.simplefilter("ignore")
-    print("| method |", " | ".join(f"{channels} x {samples:,}" for channels, samples in SHAPES), "|")
-    print("|---" * (1 + len(SHAPES)) + "|")
+    print("| method |", " | ".join(f"{channels} x {samples:,}" for channels, samples in shapes), "|")
+    print("|---" * (1 + len(shapes)) + "|")
     for method in arguments.methods:
-        inputs = (mixture(SOURCES.get(method, "independent"), *shape, 0).x for shape in SHAPES)
+        inputs = (mixture(SOURCES.get(method, "independent"), *shape, 0).x for shape in shapes)
         cells = [measure_apart(method, x, arguments.limit) for x in inputs]
         print(f"| {method} |", " | ".join(cells), "|", flush=True)
 

@@ -112,7 +112,9 @@ static void solve_on_subsample(ladder *ladder, int64_t step) {
 static void climb(fit *fit, bool keeps_covariance, int most_subsamples, rung_solver solve, void *context) {
     ladder ladder = {fit, solve, context, keeps_covariance, cubica_clone(fit->job, fit->input.covariance)};
     int64_t samples = follows_textbook(fit) ? 0 : dataset_samples(&fit->input.white);
-    int64_t size = MAX(FEWEST_SAMPLES, (int64_t)SAMPLES_A_SOURCE * fit->unmixing.rows);
+    /* With fewer than k^2 samples, chance structure outweighs the sources in a search from nowhere. */
+    const int64_t k = fit->unmixing.rows;
+    int64_t size = MAX(FEWEST_SAMPLES, MAX(SAMPLES_A_SOURCE, k) * k);
     for (; most_subsamples-- > 0 && size * LEAST_SAVING <= samples; size *= GROWTH)
         solve_on_subsample(&ladder, prime_at_most(samples / size));
     fit->outcome = step_on(&ladder, (rung){&fit->input.white, fit->input.covariance, .last = true});

@@ -123,18 +123,15 @@ static void enter_lag(pair_equations *e, int group, const double *covariance,
 
 /* If a pair has the same autocorrelations, its diagonal entries differ by no more than the noise that is left
  * off the diagonal, and than what `samples` samples in each matrix show by chance. */
-static void mark_alike_pairs(const fit *fit, matrix unit, matrix covariances, double samples) {
-    job *job = fit->job;
-    const int k = unit.rows;
-    matrix surplus = cubica_zeros(job, k, k);
-    job_mark mark = cubica_mark(job);
+static void mark_alike_pairs(const fit *fit, matrix covariances, double samples) {
+    const int k = fit->unmixing.rows;
+    matrix surplus = cubica_zeros(fit->job, k, k);
     for (int index = 0; index < covariances.rows; index++) {
-        matrix m = cubica_congruent(job, unit, (matrix){&AT(covariances, index, 0), k, k});
+        matrix m = {&AT(covariances, index, 0), k, k};
         for (int i = 0; i < k; i++)
             for (int j = 0; j < i; j++)
                 AT(surplus, i, j) += square(AT(m, i, i) - AT(m, j, j)) -
                                      (1 + 6 / sqrt(covariances.rows)) * square(2 * AT(m, i, j));
-        cubica_release(job, mark);
     }
     for (int i = 0; i < k; i++)
         for (int j = 0; j < i; j++)
@@ -143,29 +140,42 @@ static void mark_alike_pairs(const fit *fit, matrix unit, matrix covariances, do
                 mark_arbitrary(fit->leaks, i, j);
 }
 
+/* The covariances of the outputs, from those of the white data. */
+static matrix of_outputs(job *job, matrix unit, matrix covariances) {
+    matrix turned = cubica_zeros(job, covariances.rows, covariances.columns);
+    job_mark mark = cubica_mark(job);
+    for (int index = 0; index < covariances.rows; index++) {
+        matrix m = {&AT(covariances, index, 0), unit.rows, unit.rows};
+        cubica_assign(matrix_rows(turned, index, 1), cubica_congruent(job, unit, m));
+        cubica_release(job, mark);
+    }
+    return turned;
+}
+
+/* A group at a time, as all groups' matrices at every lag would be the most memory that the fit takes. */
 void cubica_predict_from_lags(fit *fit, matrix lags, matrix fitted) {
-    const int windows = fitted.rows / lags.columns;
     job *job = fit->job;
     const dataset *data = &fit->input.white;
+    const int k = fit->unmixing.rows, windows = fitted.rows / lags.columns;
     pass request = {PASS_LAGGED, .unmixing = cubica_clone(job, fit->unmixing),
                     .parameters = cubica_with_lag_zero(job, lags)};
     cubica_normalise_rows(request.unmixing);
-    int64_t enough = MAX(
-        MAX(MAX(1 << 14, (1 << 22) / (fit->unmixing.rows * fit->unmixing.rows)), dataset_samples(data) / 8),
-        128 * (int64_t)lags.values[lags.columns - 1]);
+    int64_t enough = MAX(MAX(1 << 14, (1 << 22) / (k * k)), dataset_samples(data) / 8);
+    enough = MAX(enough, 128 * (int64_t)lags.values[lags.columns - 1]);
     request.group_count = cubica_trust_groups(job, data, enough, 1, &request.groups);
-    matrix covariances = cubica_lagged_covariances(job, data, &request);
-    const int all = request.parameters.columns, groups = request.group_count;
-    matrix overall = cubica_zeros(job, all, covariances.columns);
-    for (int group = 0; group < groups; group++)
-        cubica_add_scaled(overall, 1.0 / groups, matrix_rows(covariances, group * all, all));
     pair_equations equations = cubica_new_equations(job, data, UNCORRELATED, &request);
-    for (int group = 0; group < groups; group++) {
-        matrix own = matrix_rows(covariances, group * all, all);
+    const matrix outputs = of_outputs(job, request.unmixing, fitted);
+    const int added = request.parameters.columns - lags.columns;
+    job_mark mark = cubica_mark(job);
+    request.group_count = 1;
+    for (int group = 0; group < equations.residuals.rows; group++, request.groups++) {
+        matrix own = cubica_lagged_covariances(job, data, &request);
         cubica_assign(matrix_rows(equations.covariances, group, 1), matrix_rows(own, 0, 1));
-        for (int lag = all - lags.columns; lag < all; lag++)
-            enter_lag(&equations, group, &AT(own, lag, 0), &AT(windows > 1 ? own : overall, lag, 0));
+        for (int lag = 0; lag < lags.columns; lag++)
+            enter_lag(&equations, group, &AT(own, added + lag, 0),
+                      windows > 1 ? &AT(own, added + lag, 0) : &AT(outputs, lag, 0));
+        cubica_release(job, mark);
     }
     fit->leaks = cubica_predict_leaks(job, &equations);
-    mark_alike_pairs(fit, request.unmixing, fitted, (double)dataset_samples(data) / windows);
+    mark_alike_pairs(fit, outputs, (double)dataset_samples(data) / windows);
 }
