@@ -64,7 +64,7 @@ typedef struct {
     matrix unmixing; /* the pass sees y = unmixing z; NULL values stand for the identity */
     matrix parameters;
     /* Spans of positions to be summed one by one, each as if it were all there is; or NULL for the whole.
-     * In the cosine domain they start at multiples of TILE. */
+     * In the cosine domain they start at multiples of TILE, and stop at one or at the end. */
     const cubica_span *groups;
     int group_count;
 } pass;

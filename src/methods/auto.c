@@ -76,10 +76,10 @@ static void adopt(fit *fit, const struct fit *trial, const char *name) {
 /* Where every output has a floor of noise, sharp densities may gain by giving the noise an output of its own,
  * at the price of merging two sources. The fit then disagrees with a blunt one, whose outputs are clearer. */
 static bool prefer_blunt_fit(fit *fit, band_survey bands) {
-    const double audible_noise = 2e-4, clear_gain = 0.1;
+    const double audible_noise = 2e-4, clear_gain = 0.1, marked_structure = 0.02;
     bool has_quiet_tiles = false;
     for (int i = 0; i < fit->unmixing.rows; i++)
-        has_quiet_tiles |= bands.gains[i] > 0;
+        has_quiet_tiles |= bands.gains[i] > marked_structure;
     if (!has_quiet_tiles || bands.least_noise < audible_noise || mean_sir(fit->leaks) < SEPARATED)
         return false;
     struct fit blunt = cubica_fit_bluntly(fit);

@@ -4,6 +4,9 @@
 
 enum { FEWEST_SAMPLES = 4096, SAMPLES_A_SOURCE = 128, GROWTH = 8, LEAST_SAVING = 3 };
 
+/* The most that a subsample may hold once all samples are packed too. */
+enum { MOST_EXTRA_VALUES = 2 << 20 };
+
 /* A variance that grows by this much from one rung to the next is a spike that the subsample missed. */
 static const double SPIKE_GROWTH = 3;
 
@@ -91,6 +94,9 @@ static outcome step_on(ladder *ladder, rung rung) {
 
 bool cubica_measure_rung(const fit *fit, rung *rung) {
     job *job = fit->job;
+    if (fit->input.white.resident[TIME] &&
+        dataset_samples(rung->data) * fit->unmixing.rows > MOST_EXTRA_VALUES)
+        return false;
     cubica_keep_resident(job, rung->data, TIME);
     rung->covariance = cubica_second_moments(job, rung->data, (matrix){0});
     matrix shifted = cubica_clone(job, rung->covariance);

@@ -17,7 +17,8 @@ typedef outcome (*rung_solver)(fit *fit, const rung *rung, void *context);
  * before. */
 void cubica_climb_ladder(fit *fit, bool keeps_covariance, rung_solver solve, void *context);
 
-/* Packs a subsample and sets its covariance. False if it misses a dimension, as it may a rare source. */
+/* Packs a subsample and sets its covariance. False if it would take too much memory, or misses a dimension,
+ * as it may a rare source. */
 bool cubica_measure_rung(const fit *fit, rung *rung);
 
 /* A rough CuBICA34 solution on the first rung, with the least Gaussian sources first. Third and fourth
