@@ -21,6 +21,7 @@ typedef struct {
     const cubica_options *options; /* never NULL */
     int threads;
     cubica_progress progress; /* what cubica_poll reports */
+    double alone_until;       /* a time until which short work stays on the calling thread */
     allocation *newest;
     allocation *scratch;
     size_t scratch_bytes;
@@ -65,7 +66,7 @@ void cubica_begin_stage(job *job, const char *stage);
  * `work` is the total in multiply-adds: small work wakes no thread. Tasks must not fail. */
 typedef void (*parallel_task)(void *context, int64_t index, int thread);
 int cubica_threads_for(const job *job, int64_t count, double work);
-void cubica_parallel(const job *job, int64_t count, double work, parallel_task task, void *context);
+void cubica_parallel(job *job, int64_t count, double work, parallel_task task, void *context);
 
 /* The options' `memory`, or else what the system and this process's cgroup have free, in bytes. */
 int64_t cubica_memory_budget(const job *job);

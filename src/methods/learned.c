@@ -136,8 +136,8 @@ static void learn_floors(const learned *l, const dataset *data) {
     for (int i = 0; i < unmixing.rows; i++)
         if (l->in_bands[i]) {
             cubica_set_score(&l->scores, i, SCORE_BANDS, floors[i], 0);
-            l->scores.linear[i] =
-                1 - AT(gradient, i, i); /* as if the floor grew with the source's variance */
+            /* As if the floor grew with the source's variance. */
+            l->scores.linear[i] = 1 - AT(gradient, i, i);
         }
 }
 
