@@ -1,4 +1,5 @@
 /* The default: the adaptive fit, refined with time-frequency models where the data support them. */
+#include "methods/bands.h"
 #include "methods/learned.h"
 #include "methods/noisy.h"
 
@@ -105,7 +106,7 @@ static double support_for(const fit *trial, const fit *first) {
 
 /* A false model converges slowly, so it is judged after a few steps as well as at the end. */
 static void try_bands(fit *fit, learned *models) {
-    const int most_steps = models->most_steps;
+    const int most_steps = models->most_steps, freedom = models->crowd.size;
     struct fit trial = *fit;
     trial.unmixing = cubica_clone(fit->job, fit->unmixing);
     models->fit = &trial;
@@ -113,7 +114,8 @@ static void try_bands(fit *fit, learned *models) {
     cubica_learn_with_bands(&trial, models);
     models->most_steps = most_steps;
     double gain = support_for(&trial, fit);
-    if (gain > 0 && (choose_models(cubica_survey_bands(&trial), models) > 0 || !trial.outcome.converged)) {
+    if (gain > 0 &&
+        (choose_models(cubica_survey_bands(&trial, freedom), models) > 0 || !trial.outcome.converged)) {
         cubica_learn_with_bands(&trial, models);
         gain = support_for(&trial, fit);
     }
@@ -131,7 +133,10 @@ static void try_bands(fit *fit, learned *models) {
 
 static void choose(fit *fit, learned *models) {
     if (fit->unmixing.rows > 1 && dataset_samples(&fit->input.white) >= (int64_t)FEWEST_TILES * TILE) {
-        band_survey bands = cubica_survey_bands(fit);
+        /* Mixtures of many spectra are all but white, and their rotation is arbitrary so far. */
+        if (models->crowd.size > 0)
+            cubica_sort_crowd_by_lags(fit, models->crowd);
+        band_survey bands = cubica_survey_bands(fit, models->crowd.size);
         if (prefer_blunt_fit(fit, bands))
             return;
         if (choose_models(bands, models) > 0) {

@@ -24,14 +24,20 @@ typedef struct {
     const fixed_density *density;
     scores scores;
     int *flips; /* left to each source: one that is Gaussian could flip for ever */
+    bool favours_peaked;
+    int unsure; /* see cubica_search_roughly */
 } sign_choice;
 
-/* Lee, Girolami and Sejnowski (1999): the sign under which the source is a stable solution. */
+/* Lee, Girolami and Sejnowski (1999): the sign under which the source is a stable solution. A Gaussian source
+ * is stable under both. Of the two, y + tanh y is much the nearer to its true score, and so leaks the least.
+ */
 static bool should_flip(const likelihood *l, int i) {
-    int *flips = ((const sign_choice *)l->context)->flips;
-    double stability =
-        l->means.slopes.values[i] * AT(l->source_covariance, i, i) - AT(l->means.gradient, i, i);
-    return stability * l->scores.weights[i] < 0 && flips[i]-- > 0;
+    const sign_choice *choice = l->context;
+    const double variance = AT(l->source_covariance, i, i);
+    double stability = l->means.slopes.values[i] * variance - AT(l->means.gradient, i, i);
+    if (choice->favours_peaked)
+        stability += 0.6 * variance * sampling_error(l->data); /* twice its spread for a Gaussian */
+    return stability * l->scores.weights[i] < 0 && choice->flips[i]-- > 0;
 }
 
 static int flip_signs(likelihood *l) {
@@ -88,7 +94,8 @@ static outcome solve_rung(fit *fit, const rung *rung, void *context) {
     const fixed_density *density = choice->density;
     const bool textbook = follows_textbook(fit);
     cubica_keep_resident(fit->job, rung->data, TIME);
-    cubica_start_on_rung(fit, rung);
+    matrix weakest = matrix_rows(fit->unmixing, fit->unmixing.rows - choice->unsure, choice->unsure);
+    choice->unsure = cubica_search_roughly(fit, rung, weakest);
     for (int i = 0; i < fit->unmixing.rows; i++)
         choice->flips[i] = textbook ? INT32_MAX : MOST_FLIPS;
     likelihood likelihood = {fit->job,
@@ -119,7 +126,8 @@ static outcome solve_rung(fit *fit, const rung *rung, void *context) {
 
 void cubica_fit_fixed_density(fit *fit, const fixed_density *density) {
     sign_choice choice = {density, cubica_fixed_scores(fit, density->name),
-                          NEW(fit->job, int, fit->unmixing.rows)};
+                          NEW(fit->job, int, fit->unmixing.rows),
+                          !density->orthogonal && !follows_textbook(fit), fit->unmixing.rows};
     for (int i = 0; i < fit->unmixing.rows; i++)
         choice.scores.linear[i] = density->extended && !density->orthogonal;
     cubica_climb_ladder(fit, true, solve_rung, &choice);

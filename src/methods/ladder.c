@@ -130,31 +130,41 @@ void cubica_climb_ladder(fit *fit, bool keeps_covariance, rung_solver solve, voi
     climb(fit, keeps_covariance, INT32_MAX, solve, context);
 }
 
-static void strongest_first(job *job, const contrast_search *search, matrix unmixing) {
+/* Returns how many sources a search on this many samples cannot be sure of. */
+static int strongest_first(job *job, const contrast_search *search, matrix unmixing, int64_t samples) {
+    const double sure = 100 + 2 * unmixing.rows; /* in the Jarque-Bera statistic */
     matrix unsorted = cubica_clone(job, unmixing);
     double *contrasts = NEW(job, double, unmixing.rows);
-    for (int i = 0; i < unmixing.rows; i++)
+    int unsure = 0;
+    for (int i = 0; i < unmixing.rows; i++) {
         contrasts[i] = source_contrast(search->skewness[i], search->kurtosis[i]);
+        unsure += contrasts[i] * (double)samples < sure;
+    }
     for (int i = 0; i < unmixing.rows; i++)
         cubica_assign(matrix_rows(unmixing, falling_place(contrasts, unmixing.rows, i), 1),
                       matrix_rows(unsorted, i, 1));
+    return unsure;
 }
 
-void cubica_start_on_rung(fit *fit, const rung *rung) {
-    if (!rung->first || follows_textbook(fit))
-        return;
+int cubica_search_roughly(const fit *fit, const rung *rung, matrix rows) {
     job *job = fit->job;
-    const int k = fit->unmixing.rows;
+    const int k = rows.rows;
+    if (k < 2 || follows_textbook(fit))
+        return 0;
+    if (!rung->first) {
+        matrix whitening = cubica_symmetric_power(job, cubica_congruent(job, rows, rung->covariance), -0.5);
+        cubica_assign(rows, cubica_times(job, whitening, rows));
+    }
     contrast_search search = {
         {true, true}, 0.05, k > MOST_TENSOR_ROWS ? 3 : 20, true, NEW(job, double, k), NEW(job, double, k)};
-
-    cubica_maximise_contrast(job, rung->data, &search, fit->unmixing);
-    strongest_first(job, &search, fit->unmixing);
+    cubica_maximise_contrast(job, rung->data, &search, rows);
+    return strongest_first(job, &search, rows, dataset_samples(rung->data));
 }
 
 static outcome only_start(fit *fit, const rung *rung, void *context) {
     (void)context;
-    cubica_start_on_rung(fit, rung);
+    if (rung->first)
+        cubica_search_roughly(fit, rung, fit->unmixing);
     return (outcome){0};
 }
 

@@ -21,9 +21,13 @@ void cubica_climb_ladder(fit *fit, bool keeps_covariance, rung_solver solve, voi
  * as it may a rare source. */
 bool cubica_measure_rung(const fit *fit, rung *rung);
 
-/* A rough CuBICA34 solution on the first rung, with the least Gaussian sources first. Third and fourth
- * cumulants have next to no false maxima, so this start keeps other methods out of theirs. */
-void cubica_start_on_rung(fit *fit, const rung *rung);
+/* Turns some rows of an unmixing to a rough CuBICA34 solution, with the least Gaussian sources first. Third
+ * and fourth cumulants have next to no false maxima, so this start keeps other methods out of theirs. Returns
+ * how many of the last sources are too weak for this rung's samples, and so are worth another search on the
+ * next. */
+int cubica_search_roughly(const fit *fit, const rung *rung, matrix rows);
+
+/* The same for all rows, on the first rung alone. */
 void cubica_start_on_subsample(fit *fit);
 
 /* Scales each row to unit variance. */

@@ -70,7 +70,8 @@ matrix cubica_with_lag_zero(job *job, matrix lags) {
 }
 
 matrix cubica_lagged_covariances(job *job, const dataset *data, const pass *request) {
-    const int k = dataset_rows(data), lags = request->parameters.columns;
+    const int k = request->unmixing.values ? request->unmixing.rows : dataset_rows(data),
+              lags = request->parameters.columns;
     matrix covariances = cubica_zeros(job, (request->groups ? request->group_count : 1) * lags, k * k);
     job_mark mark = cubica_mark(job);
     matrix values = cubica_run_pass(job, data, request);
@@ -86,9 +87,13 @@ matrix cubica_lagged_covariances(job *job, const dataset *data, const pass *requ
     return covariances;
 }
 
-matrix cubica_diagonalise_covariances(const fit *fit, matrix covariances, matrix whitening,
+descent_limits cubica_lagged_limits(const fit *fit) {
+    return (descent_limits){tolerance_or(fit, 0.01 * sampling_error(&fit->input.white)),
+                            iterations_or(fit, MOST_STEPS)};
+}
+
+matrix cubica_diagonalise_covariances(job *job, matrix covariances, matrix whitening, descent_limits limits,
                                       outcome *outcome) {
-    job *job = fit->job;
     const int k = whitening.rows;
     matrix_set set = cubica_new_matrix_set(job, k, covariances.rows);
     matrix blend = cubica_zeros(job, k, k);
@@ -102,8 +107,7 @@ matrix cubica_diagonalise_covariances(const fit *fit, matrix covariances, matrix
     }
     /* If the model holds, the eigenvectors of any blend of the matrices are near the answer. */
     matrix rotation = cubica_eigensystem(job, blend).vectors;
-    *outcome = cubica_diagonalise(job, set, tolerance_or(fit, 0.01 * sampling_error(&fit->input.white)),
-                                  iterations_or(fit, MOST_STEPS), rotation);
+    *outcome = cubica_diagonalise(job, set, limits.tolerance, limits.max_iterations, rotation);
     return cubica_times(job, rotation, whitening);
 }
 

@@ -16,7 +16,11 @@ matrix cubica_lagged_covariances(job *job, const dataset *data, const pass *requ
 
 /* Finds the rotation that jointly diagonalises `whitening` M `whitening`' for the rows M of `covariances`.
  * Returns rotation x whitening. */
-matrix cubica_diagonalise_covariances(const fit *fit, matrix covariances, matrix whitening, outcome *outcome);
+matrix cubica_diagonalise_covariances(job *job, matrix covariances, matrix whitening, descent_limits limits,
+                                      outcome *outcome);
+
+/* The tolerance and the most steps for that, from the options. */
+descent_limits cubica_lagged_limits(const fit *fit);
 
 /* Sets fit->leaks, given the covariances that were fitted: one for each window and lag. */
 void cubica_predict_from_lags(fit *fit, matrix lags, matrix fitted);

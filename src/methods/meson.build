@@ -1,2 +1,3 @@
-numerics_sources += files('adaptive.c', 'auto.c', 'learned.c', 'method.c', 'noisy.c', 'spectral.c', 'cubica.c', 'densities.c', 'fastica.c', 'infomax.c', 'jade.c', 'ladder.c', 'lagged.c',
-  'sobi.c', 'sons.c', 'table.c')
+numerics_sources += files('adaptive.c', 'auto.c', 'bands.c', 'crowd.c', 'cubica.c', 'densities.c', 'fastica.c',
+  'infomax.c', 'jade.c', 'ladder.c', 'lagged.c', 'learned.c', 'method.c', 'noisy.c', 'rounds.c', 'sobi.c', 'sons.c',
+  'spectral.c', 'table.c')

@@ -1,5 +1,7 @@
 #include "methods/method.h"
 
+#include "prepare/screen.h"
+
 void cubica_run_method(fit *fit, const survey *survey, precision precision) {
     job *job = fit->job;
     fit->input = cubica_prepare(job, survey, precision, fit->remarks);
@@ -7,4 +9,17 @@ void cubica_run_method(fit *fit, const survey *survey, precision precision) {
                                           : cubica_identity(job, dataset_rows(&fit->input.white));
     cubica_begin_stage(job, fit->method->info.name);
     fit->method->separate(fit);
+}
+
+void cubica_separate_screened(fit *fit, void (*separate)(struct fit *fit)) {
+    const prepared whole = fit->input;
+    screening screened = cubica_screen(fit->job, &whole, fit->remarks);
+    fit->input = screened.rest;
+    separate(fit);
+    if (screened.count == 0)
+        return;
+    fit->left_out = screened.spans;
+    fit->left_out_count = screened.count;
+    fit->left_out_samples = dataset_samples(&whole.white) - dataset_samples(&screened.rest.white);
+    fit->input = cubica_extend_basis(fit->job, &screened.rest, &whole);
 }

@@ -46,6 +46,9 @@ const method *cubica_find_method(const char *name);
 /* Whitens the surveyed samples, and runs the fit's method on them. */
 void cubica_run_method(fit *fit, const survey *survey, precision precision);
 
+/* Runs `separate` without silence and wild samples, and then gives the sources unit variance on all. */
+void cubica_separate_screened(fit *fit, void (*separate)(struct fit *fit));
+
 void cubica_separate_auto(fit *fit);
 void cubica_separate_adaptive(fit *fit);
 void cubica_separate_spectral(fit *fit);

@@ -11,6 +11,7 @@ void cubica_separate_sobi(fit *fit) {
         cubica_fail(fit->job, CUBICA_BAD_OPTION, "sobi needs a lag other than 0");
     matrix covariances =
         cubica_lagged_covariances(fit->job, &fit->input.white, &(pass){PASS_LAGGED, .parameters = lags});
-    fit->unmixing = cubica_diagonalise_covariances(fit, covariances, fit->unmixing, &fit->outcome);
+    fit->unmixing = cubica_diagonalise_covariances(fit->job, covariances, fit->unmixing,
+                                                   cubica_lagged_limits(fit), &fit->outcome);
     cubica_predict_from_lags(fit, lags, covariances);
 }

@@ -91,7 +91,8 @@ static void try_robust_whitening(const windowed *w, bool forced) {
         return;
     }
     outcome outcome;
-    matrix unmixing = cubica_diagonalise_covariances(fit, without_lag_zero(w), whitening, &outcome);
+    matrix unmixing = cubica_diagonalise_covariances(fit->job, without_lag_zero(w), whitening,
+                                                     cubica_lagged_limits(fit), &outcome);
     if (!forced && left_over(w, unmixing) >= left_over(w, fit->unmixing) / 4)
         return;
     fit->unmixing = unmixing;
@@ -111,7 +112,8 @@ void cubica_separate_sons(fit *fit) {
     if (!given || forced)
         lags = cubica_with_lag_zero(fit->job, lags);
     windowed w = measure_windows(fit, lags, windows);
-    fit->unmixing = cubica_diagonalise_covariances(fit, w.covariances, fit->unmixing, &fit->outcome);
+    fit->unmixing = cubica_diagonalise_covariances(fit->job, w.covariances, fit->unmixing,
+                                                   cubica_lagged_limits(fit), &fit->outcome);
     if (may_be_robust)
         try_robust_whitening(&w, forced);
     cubica_predict_from_lags(fit, lags, w.covariances);

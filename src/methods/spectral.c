@@ -1,6 +1,7 @@
 /* D.-T. Pham and J.-F. Cardoso, "Blind separation of instantaneous mixtures of nonstationary sources", IEEE
  * Transactions on Signal Processing 49 (2001): each source is Gaussian, with its own variance in each tile of
  * time and frequency. */
+#include "methods/bands.h"
 #include "methods/learned.h"
 
 enum { FEWEST_STRETCHES = 128, STRETCH = 2 * TILE, GROWTH = 8 };
@@ -20,16 +21,16 @@ void cubica_learn_with_bands(fit *fit, learned *models) {
         cubica_release(job, mark);
     }
     fit->outcome = cubica_learn_on_rung(fit, &(rung){whole, fit->input.covariance, .last = true}, models);
-    predict_from_scores(fit, &models->scores, UNCONSTRAINED);
+    cubica_predict_from_models(fit, models);
 }
 
 static void separate(fit *fit) {
     learned models = cubica_new_learned(fit);
     for (int i = 0; i < fit->unmixing.rows; i++)
         models.in_bands[i] = true;
-    cubica_start_on_subsample(fit);
+    cubica_sort_crowd_by_lags(fit, (crowd){models.in_bands, fit->unmixing.rows});
     cubica_learn_with_bands(fit, &models);
-    const double *gains = cubica_survey_bands(fit).gains;
+    const double *gains = cubica_survey_bands(fit, fit->unmixing.rows - 1).gains;
     bool *steady_and_white = NEW(fit->job, bool, fit->unmixing.rows);
     for (int i = 0; i < fit->unmixing.rows; i++)
         steady_and_white[i] = gains[i] <= 0;

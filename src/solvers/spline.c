@@ -120,10 +120,37 @@ static double mean_product(const double moments[POWERS], const double a[3], cons
     return sum;
 }
 
-/* The loss in sample, plus Takeuchi's estimate of what fitting it has gained by chance. That would count
- * twice; in a short record it counts for more, as the unmixing is fitted to the same samples and seeks out
- * their chance features. */
-static double expected_loss(const knots *k, const double *scores, band inverse) {
+/* How many samples in a row are worth one, to a feature as fine as a polynomial of this order. */
+static double redundancy(double persistence, double order) {
+    double kept = pow(persistence, order);
+    return (1 + kept) / (1 - kept);
+}
+
+/* The unmixing is fitted to the same samples, and can use what the other sources leak to deepen any feature
+ * of the density that is finer than that leak. The information gained so is the leak's power times the
+ * variance of the score's slope. Uncounted, it grows from round to round until noise looks like a source. */
+static double gain_from_unmixing(const knots *k, const score_setting *setting, const double *scores,
+                                 double information) {
+    double slope = 0, squares = 0, leak = 0;
+    for (int i = 0; i + 1 < k->count; i++) {
+        double own = (scores[i + 1] - scores[i]) / width(k, i);
+        slope += k->moments[i][0] * own;
+        squares += k->moments[i][0] * square(own);
+    }
+    /* The Cramer-Rao bound, kept under 1 in all. */
+    for (int j = 0; j < setting->sources; j++)
+        if (j != setting->own)
+            leak += 1 / (k->samples * (MAX(information, 1) - setting->inverse_informations[j]) +
+                         setting->sources);
+    double roughness = squares - square(slope), order = fmax(roughness / fmax(information - 1, 1e-9) + 1, 3);
+    return leak * roughness * redundancy(setting->persistence, order);
+}
+
+/* The loss in sample, plus what the score (by Takeuchi's estimate) and the unmixing have gained by chance.
+ * Each would count twice; the first counts for more in a short record. Under a weight of 1 for the second,
+ * chance features would still grow, and 1.5 did best on simulated sources. */
+static double expected_loss(const knots *k, const score_setting *setting, const double *scores,
+                            band inverse) {
     double loss = 0, chance = 0;
     for (int i = 0; i + 1 < k->count; i++) {
         const double *m = k->moments[i], g[3] = {scores[i], scores[i + 1] - scores[i]},
@@ -135,10 +162,11 @@ static double expected_loss(const knots *k, const double *scores, band inverse) 
                   2 * inverse[i][1] * mean_product(m, start, end) +
                   inverse[i + 1][0] * mean_product(m, end, end);
     }
-    return loss + (2.2 + 1.3 / (1 + square(k->samples / 1e4))) * chance / k->samples;
+    return loss + (2.2 + 1.3 / (1 + square(k->samples / 1e4))) * chance / k->samples +
+           1.5 * gain_from_unmixing(k, setting, scores, -loss);
 }
 
-static candidate fit_candidate(const knots *k, double stiffness) {
+static candidate fit_candidate(const knots *k, const score_setting *setting, double stiffness) {
     candidate c = {0};
     band a = {0}, inverse = {0};
     for (int i = 0; i + 1 < k->count; i++) {
@@ -152,16 +180,17 @@ static candidate fit_candidate(const knots *k, double stiffness) {
     add_penalty(k, stiffness, a);
     factorise(a, k->count);
     solve(a, k->count, c.scores, inverse);
-    c.loss = expected_loss(k, c.scores, inverse);
+    c.loss = expected_loss(k, setting, c.scores, inverse);
     return c;
 }
 
 /* Stiffness falls from all but straight to all but free. The loss is minus the information. */
-static candidate best_candidate(const knots *k, double most_information, bool *held_back) {
-    candidate best = fit_candidate(k, 4);
+static candidate best_candidate(const knots *k, const score_setting *setting, bool *held_back) {
+
+    candidate best = fit_candidate(k, setting, 4);
     for (int halvings = -1; ldexp(k->samples, -halvings) > 0.1; halvings++) {
-        candidate c = fit_candidate(k, ldexp(1, -halvings));
-        *held_back = -c.loss > most_information && c.loss < best.loss;
+        candidate c = fit_candidate(k, setting, ldexp(1, -halvings));
+        *held_back = -c.loss > setting->most_information && c.loss < best.loss;
         if (*held_back)
             break;
         best = c.loss < best.loss ? c : best;
@@ -211,10 +240,32 @@ static double entropy(const knots *k) {
     return sum;
 }
 
-learned_score cubica_learn_score(const histogram *histogram, double most_information, double *spline) {
+static double gaussian_tail(double beyond) {
+    return erfc(beyond / M_SQRT2) / 2;
+}
+
+double cubica_evidence_against_gaussian(const histogram *histogram) {
+    int edges[KNOTS];
+    const int pieces = choose_edges(histogram, edges) - 1;
+    double sum = 0;
+    for (int piece = 0; piece < pieces; piece++) {
+        double count = 0, low = bin_edge(histogram, edges[piece]),
+               high = bin_edge(histogram, edges[piece + 1]);
+        for (int bin = edges[piece]; bin < edges[piece + 1]; bin++)
+            count += histogram->counts[bin];
+        double share =
+            low > 0 ? gaussian_tail(low) - gaussian_tail(high) : gaussian_tail(-high) - gaussian_tail(-low);
+        sum += count > 0 ? count * log(count / histogram->total / share) : 0;
+    }
+    return sum - pieces / 2.0;
+}
+
+learned_score cubica_learn_score(const histogram *histogram, const score_setting *setting, double *spline) {
     knots k = place_knots(histogram);
     learned_score found = {entropy(&k)};
-    candidate best = best_candidate(&k, most_information, &found.held_back);
+    candidate best = best_candidate(&k, setting, &found.held_back);
+    found.information = fmax(-best.loss, 1);
+
     tabulate(&k, best.scores, spline);
     return found;
 }

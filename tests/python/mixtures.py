@@ -72,6 +72,11 @@ def worst_sir(unmixing, mixing):
     return 10 * np.log10((best / (power.sum(1) - best + 1e-300)).min())
 
 
+def true_sir(model, mixing):
+    power = (model.components_ @ mixing) ** 2
+    return 10 * np.log10(power.max(1) / (power.sum(1) - power.max(1)))
+
+
 def distance(first, second):
     """How far two unmixing matrices are from the same components, whatever their order, sign and scale."""
     gain = np.abs(first @ np.linalg.pinv(second))

@@ -4,14 +4,9 @@ import warnings
 
 import numpy as np
 import pytest
-from mixtures import METHODS, fit, mix, separable, varied
+from mixtures import METHODS, fit, mix, separable, true_sir, varied
 
 import cubica
-
-
-def true_sir(model, mixing):
-    power = (model.components_ @ mixing) ** 2
-    return 10 * np.log10(power.max(1) / (power.sum(1) - power.max(1)))
 
 
 @pytest.mark.parametrize(

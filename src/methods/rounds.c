@@ -1,0 +1,100 @@
+/* Learns the sources' models and descends with them in turn, until the two have settled. */
+#include "methods/learned.h"
+
+enum {
+    STEPS_A_ROUND = 12,
+    WARMING_STEPS = 40,
+    MOST_ROUNDS = 25,
+    MOST_ROUGH_ROUNDS = 4,
+    CURVATURE_PERIOD = 6
+};
+
+/* A density that is this much sharper than a Gaussian is fitted no closer than that: heavy tails make the
+ * last digits of the likelihood rough, and slow to descend. */
+static const double SHARPEST_DENSITY = 100;
+
+/* The square of the change between two unmixings in units of its sampling error, for the source that moved
+ * most. */
+static double distance_moved(const likelihood *l, matrix from, matrix to) {
+    matrix change = cubica_times(l->job, to, cubica_inverse(l->job, from));
+    double most = 0;
+    for (int i = 0; i < change.rows; i++)
+        cubica_scale(matrix_rows(change, i, 1), 1 / AT(change, i, i));
+    for (int i = 0; i < change.rows; i++) {
+        double sharpness = (l->means.slopes.values[i] + l->scores.linear[i]) * AT(l->source_covariance, i, i);
+        sharpness = fmin(fmax(sharpness, 1), l->sharpest);
+        double sum = 0;
+        for (int j = 0; j < change.rows; j++)
+            sum += i == j ? 0 : AT(change, i, j) * (sharpness * AT(change, i, j) + AT(change, j, i));
+        most = fmax(most, sum);
+    }
+    return most * (double)dataset_samples(l->data) / MAX(1, change.rows - 1);
+}
+
+/* Whether all further rounds would move the fit by a fraction of its sampling error, if they shrink at the
+ * rate of the last two. Relearning jitters the fit by about the least move here. */
+static bool has_settled(double move, double previous_move) {
+    double rate = fmin(sqrt(move / previous_move), 1);
+    return move < fmax(0.02, 0.2 * square(1 - rate));
+}
+
+typedef struct {
+    learned *learned;
+    const rung *rung;
+    likelihood likelihood;
+    descent_limits limits;
+    outcome outcome;
+    double move;
+} rounds;
+
+static bool has_steps_left(const rounds *r) {
+    return r->outcome.iterations < r->limits.max_iterations;
+}
+
+static void descend_further(rounds *r, int most_steps) {
+    const int done = r->outcome.iterations;
+    descent_limits limits = r->limits;
+    limits.max_iterations = MIN(most_steps, limits.max_iterations - done);
+    r->outcome = cubica_maximise_likelihood(&r->likelihood, limits, r->learned->fit->unmixing);
+    r->outcome.iterations += done;
+}
+
+/* Learns the models, and descends with them. Returns whether the two have settled. */
+static bool play_round(rounds *r, bool first) {
+    learned *l = r->learned;
+    job_mark mark = cubica_mark(l->fit->job);
+    const bool unfinished = cubica_learn_models(l, r->rung, first), warming = first && l->needs_warming;
+    const double previous_move = r->move;
+    matrix before = cubica_clone(l->fit->job, l->fit->unmixing);
+    descend_further(r, warming ? WARMING_STEPS : STEPS_A_ROUND);
+    r->move = distance_moved(&r->likelihood, before, l->fit->unmixing);
+    if (first)
+        l->needs_warming = r->rung->first && !r->rung->last && !r->outcome.converged;
+    cubica_release(l->fit->job, mark);
+    return !warming && !unfinished && has_settled(r->move, previous_move);
+}
+
+outcome cubica_learn_on_rung(fit *fit, const rung *rung, void *context) {
+    learned *l = context;
+    const bool banded = count_in_bands(l) > 0;
+    const double error = sampling_error(rung->data);
+    cubica_keep_resident(fit->job, rung->data, TIME);
+    if (banded)
+        cubica_keep_resident(fit->job, rung->data, COSINE);
+    rounds r = {l, rung, {fit->job, rung->data, rung->covariance, l->scores}, .move = INFINITY};
+    r.likelihood.residual = SCALED_GRADIENT;
+    r.likelihood.curvature_period = banded ? 1 : CURVATURE_PERIOD;
+    r.likelihood.cautious = true;
+    r.likelihood.sharpest = banded ? INFINITY : SHARPEST_DENSITY;
+    r.limits = (descent_limits){rung->last ? tolerance_or(fit, error / 10) : error / 2, l->most_steps,
+                                .curvature_floor = 0.01, .longest_step = 0.5};
+    const int most_rounds = rung->last ? MOST_ROUNDS : MOST_ROUGH_ROUNDS;
+    bool settled = false;
+    for (int round = 0; round < most_rounds && !settled && has_steps_left(&r); round++)
+        settled = play_round(&r, round == 0);
+    if (rung->last && !r.outcome.converged && has_steps_left(&r))
+        descend_further(&r, MOST_LEARNED_STEPS);
+    /* A discrete source's density is so sharp that rounding stops the descent short of any gradient. */
+    r.outcome.converged |= r.outcome.stalled && settled && fit->options->tolerance == 0;
+    return r.outcome;
+}
