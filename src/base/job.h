@@ -3,8 +3,8 @@
  * Failing jumps straight back to the public function, which frees everything that the job allocated. So the
  * numerics carry no status codes and no clean-up. The price is one rule: allocate, fail and report progress
  * only on the calling thread, outside parallel regions. */
-#ifndef CUBICA_JOB_H
-#define CUBICA_JOB_H
+#ifndef CUBICA_BASE_JOB_H
+#define CUBICA_BASE_JOB_H
 
 #include "cubica/options.h"
 
@@ -34,7 +34,7 @@ typedef struct {
     job *const running = cubica_job_begin(options);                                                          \
     if (running)                                                                                             \
         if (setjmp(running->escape) == 0)                                                                    \
-            work(running, __VA_ARGS__);                                                                      \
+            work(running, ##__VA_ARGS__);                                                                    \
     return cubica_job_end(running, error)
 
 job *cubica_job_begin(const cubica_options *options);

@@ -1,6 +1,6 @@
 /* What a fit has to tell its user. Held by value, so that remarks outlive the job's marks. */
-#ifndef CUBICA_REMARKS_H
-#define CUBICA_REMARKS_H
+#ifndef CUBICA_BASE_REMARKS_H
+#define CUBICA_BASE_REMARKS_H
 
 #include "base/job.h"
 

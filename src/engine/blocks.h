@@ -1,6 +1,6 @@
 /* A view's samples, tile by tile and in order, for work that is not a pass of a fit. */
-#ifndef CUBICA_BLOCKS_H
-#define CUBICA_BLOCKS_H
+#ifndef CUBICA_ENGINE_BLOCKS_H
+#define CUBICA_ENGINE_BLOCKS_H
 
 #include "base/job.h"
 #include "kernels/kernels.h"

@@ -2,8 +2,8 @@
  *
  * A pass takes flat inputs and gives flat sums. It runs over chunks whose edges depend on the data's shape
  * alone, and their sums are added in order, so the bits do not depend on the number of threads. */
-#ifndef CUBICA_DATASET_H
-#define CUBICA_DATASET_H
+#ifndef CUBICA_ENGINE_DATASET_H
+#define CUBICA_ENGINE_DATASET_H
 
 #include "engine/selection.h"
 #include "kernels/kernels.h"

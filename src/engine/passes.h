@@ -1,7 +1,7 @@
 /* What each pass computes. Below, y has k rows, and <.> is a sum over samples, not yet a mean.
  * Where a pass has several sums, its `_sums` function gives views of them within one row of the result. */
-#ifndef CUBICA_PASSES_H
-#define CUBICA_PASSES_H
+#ifndef CUBICA_ENGINE_PASSES_H
+#define CUBICA_ENGINE_PASSES_H
 
 #include "engine/dataset.h"
 

@@ -1,6 +1,6 @@
 /* What a pass on a cluster shares with a local one. Private to the engine. */
-#ifndef CUBICA_RUN_H
-#define CUBICA_RUN_H
+#ifndef CUBICA_ENGINE_RUN_H
+#define CUBICA_ENGINE_RUN_H
 
 #include "engine/blocks.h"
 #include "engine/passes.h"

@@ -31,11 +31,11 @@ static void check_spans(job *job, const char *what, const cubica_span *spans, in
                         what, spans[i].start, spans[i].stop, samples);
 }
 
-selection cubica_select_samples(job *job, int64_t samples) {
+selection cubica_select_runs(job *job, int64_t samples, int64_t step) {
     const cubica_options *options = job->options;
     check_spans(job, "segment", options->segments, options->segment_count, samples);
     check_spans(job, "excluded span", options->exclude, options->exclude_count, samples);
-    builder runs = begin(job, options->segment_count + 1, MAX(options->decimate, 1));
+    builder runs = begin(job, options->segment_count + 1, step);
     if (options->segment_count == 0)
         append(&runs, 0, ceil_div(samples, runs.selected.step));
     for (int64_t i = 0; i < options->segment_count; i++) {
@@ -46,6 +46,10 @@ selection cubica_select_samples(job *job, int64_t samples) {
         append(&runs, run.start, ceil_div(run.stop - run.start, runs.selected.step));
     }
     return cubica_select_except(job, &runs.selected, options->exclude, options->exclude_count);
+}
+
+selection cubica_select_samples(job *job, int64_t samples) {
+    return cubica_select_runs(job, samples, MAX(job->options->decimate, 1));
 }
 
 static int by_start(const void *a, const void *b) {

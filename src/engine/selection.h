@@ -1,6 +1,6 @@
 /* Which samples a fit sees. They are numbered from 0 without gaps: their "positions". */
-#ifndef CUBICA_SELECTION_H
-#define CUBICA_SELECTION_H
+#ifndef CUBICA_ENGINE_SELECTION_H
+#define CUBICA_ENGINE_SELECTION_H
 
 #include "base/job.h"
 
@@ -16,7 +16,10 @@ typedef struct {
     int64_t samples;
 } selection;
 
-/* The options' segments, less their excluded spans, decimated. Fails if they do not fit the samples. */
+/* Every `step`-th sample of the options' segments, less their excluded spans. Fails if those do not fit. */
+selection cubica_select_runs(job *job, int64_t samples, int64_t step);
+
+/* The same with the options' decimation: what a fit sees. */
 selection cubica_select_samples(job *job, int64_t samples);
 
 void cubica_sort_spans(cubica_span *spans, int64_t count);

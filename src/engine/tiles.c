@@ -127,6 +127,9 @@ static void make_from_samples(tile_source *source, tile_workspace *workspace, in
     tile made = workspace->loaded;
     for (int done = 0; done < count;) {
         cubica_signals stretch = next_stretch(source, workspace, position + done, count - done);
+        /* A later stretch's padding would not fit in `out`. */
+        if (stretch.samples == count && !source->matrix && data->precision == DOUBLE)
+            made = out;
         source->wide->load(&stretch, data->scale, data->shift, tile_after(source->wide, made, done));
         if (done > 0 && done + stretch.samples == count)
             cubica_copy_rows(source->wide, made, made, data->x->channels, count, padded(count));

@@ -1,6 +1,6 @@
 /* Makes tiles of y = unmixing z, from packed tiles or from the caller's samples. Private to the engine. */
-#ifndef CUBICA_TILES_H
-#define CUBICA_TILES_H
+#ifndef CUBICA_ENGINE_TILES_H
+#define CUBICA_ENGINE_TILES_H
 
 #include "engine/dataset.h"
 

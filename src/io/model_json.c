@@ -26,7 +26,7 @@ static bool put_value(const cubica_field *field, int64_t at, FILE *stream) {
 }
 
 static bool put_nested(const cubica_field *field, int depth, int64_t *next, FILE *stream) {
-    if (depth == field->rank)
+    if (depth == field->rank || depth == CUBICA_FIELD_MAX_RANK)
         return put_value(field, (*next)++, stream);
     bool put = true;
     for (int64_t i = 0; put && i < field->shape[depth]; i++) {

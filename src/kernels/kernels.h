@@ -3,8 +3,8 @@
  *
  * Unless its contract says otherwise, a kernel given `count` samples reads and writes padded(count) of them
  * in each row, and needs zeros in the padding that it reads. Rows need not be aligned, but are faster so. */
-#ifndef CUBICA_KERNELS_H
-#define CUBICA_KERNELS_H
+#ifndef CUBICA_KERNELS_KERNELS_H
+#define CUBICA_KERNELS_KERNELS_H
 
 #include "cubica/signals.h"
 

@@ -3,8 +3,8 @@
  *
  * A matrix for each bin is a tile with rows 2 (i columns + j) and the next for entry (i, j)'s real and
  * imaginary parts. None has more than MAX_MICROPHONES columns. */
-#ifndef CUBICA_ROOM_KERNELS_H
-#define CUBICA_ROOM_KERNELS_H
+#ifndef CUBICA_KERNELS_ROOM_H
+#define CUBICA_KERNELS_ROOM_H
 
 #include "kernels/kernels.h"
 

@@ -2,8 +2,8 @@
  *
  * The build compiles each kernel source once for each pair, and defines KERNEL_ISA (a name), KERNEL_BYTES
  * (the width of a register) and KERNEL_BITS (32 or 64). Only this header knows which is which. */
-#ifndef CUBICA_VEC_H
-#define CUBICA_VEC_H
+#ifndef CUBICA_KERNELS_VEC_H
+#define CUBICA_KERNELS_VEC_H
 
 #include "kernels/kernels.h"
 

@@ -1,6 +1,6 @@
 /* Tables for the kernels' Fourier and cosine transforms. */
-#ifndef CUBICA_FOURIER_H
-#define CUBICA_FOURIER_H
+#ifndef CUBICA_LINALG_FOURIER_H
+#define CUBICA_LINALG_FOURIER_H
 
 #include "base/job.h"
 #include "kernels/kernels.h"

@@ -1,7 +1,7 @@
 /* Every LAPACK routine that the library calls. Only lapack.c calls them, and never two at once.
  * The Python package defines these names itself, and forwards them to SciPy's. */
-#ifndef CUBICA_LAPACK_H
-#define CUBICA_LAPACK_H
+#ifndef CUBICA_LINALG_LAPACK_H
+#define CUBICA_LINALG_LAPACK_H
 
 void dsyevd_(const char *vectors, const char *triangle, const int *n, double *a, const int *lda,
              double *values, double *work, const int *work_size, int *indices, const int *index_size,

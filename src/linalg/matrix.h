@@ -1,6 +1,6 @@
 /* Channel-sized matrices of doubles. A function that returns a matrix allocates it from the job. */
-#ifndef CUBICA_MATRIX_H
-#define CUBICA_MATRIX_H
+#ifndef CUBICA_LINALG_MATRIX_H
+#define CUBICA_LINALG_MATRIX_H
 
 #include "base/job.h"
 
@@ -18,14 +18,6 @@ static inline size_t entries(matrix m) {
 /* Shares the rows' memory. */
 static inline matrix matrix_rows(matrix m, int first, int count) {
     return (matrix){&AT(m, first, 0), count, m.columns};
-}
-
-/* Where a value comes when they are sorted to fall; ties keep their order. */
-static inline int falling_place(const double *values, int count, int index) {
-    int place = 0;
-    for (int i = 0; i < count; i++)
-        place += values[i] > values[index] || (values[i] == values[index] && i < index);
-    return place;
 }
 
 matrix cubica_zeros(job *job, int rows, int columns);
@@ -50,6 +42,10 @@ double cubica_largest_entry(matrix m); /* in size; NaN if any is */
 matrix cubica_exponential(job *job, matrix m);
 /* (m m')^(-1/2) m: the nearest matrix with orthonormal rows. */
 matrix cubica_orthonormalised(job *job, matrix m);
+
+/* In matching.c. For each row its own column, so that the sum of `merit` is greatest. Needs finite entries,
+ * and no more rows than columns. */
+int *cubica_best_matching(job *job, matrix merit);
 
 /* The rest is in lapack.c. */
 

@@ -1,1 +1,1 @@
-numerics_sources += files('fourier.c', 'lapack.c', 'matrix.c')
+numerics_sources += files('fourier.c', 'lapack.c', 'matching.c', 'matrix.c', 'order.c')

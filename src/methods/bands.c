@@ -5,12 +5,11 @@
 /* Below this, a band's variance is the tiles' own rounding. */
 static const double LEAST_FLOOR = 1e-11;
 
-static score_pass_sums measure_bands(job *job, const dataset *data, matrix unmixing, const double *floors,
-                                     const cubica_span *span) {
+static score_pass_sums measure_bands(job *job, const dataset *data, matrix unmixing, const double *floors) {
     scores bands = cubica_new_scores(job, unmixing.rows, 1);
     for (int i = 0; i < unmixing.rows; i++)
         cubica_set_score(&bands, i, SCORE_BANDS, floors ? floors[i] : LEAST_FLOOR, 0);
-    pass request = {PASS_SCORE, .unmixing = unmixing, .groups = span, .group_count = span != NULL};
+    pass request = {PASS_SCORE, .unmixing = unmixing};
     return cubica_score_sums(cubica_score_means(job, data, &bands, &request).values, 0, unmixing.rows);
 }
 
@@ -24,10 +23,10 @@ static double floor_above(double noise) {
 void cubica_learn_floors(const fit *fit, const dataset *data, const bool *in_bands, const scores *scores) {
     job *job = fit->job;
     const matrix unmixing = fit->unmixing;
-    double *floors = measure_bands(job, data, unmixing, NULL, NULL).slopes.values;
+    double *floors = measure_bands(job, data, unmixing, NULL).slopes.values;
     for (int i = 0; i < unmixing.rows; i++)
         floors[i] = floor_above(1 / floors[i]);
-    matrix gradient = measure_bands(job, data, unmixing, floors, NULL).gradient;
+    matrix gradient = measure_bands(job, data, unmixing, floors).gradient;
     for (int i = 0; i < unmixing.rows; i++)
         if (in_bands[i]) {
             cubica_set_score(scores, i, SCORE_BANDS, floors[i], 0);
@@ -43,12 +42,11 @@ band_survey cubica_survey_bands(const fit *fit, int freedom) {
     job *job = fit->job;
     matrix unit = cubica_clone(job, fit->unmixing);
     cubica_unit_variance(job, unit, fit->input.covariance);
-    /* The zeros that pad a last tile would pass for structure, so it is left out unless it is the only one.
-     */
-    const int64_t all = dataset_samples(&fit->input.white), samples = all < TILE ? all : all - all % TILE;
-    score_pass_sums means = measure_bands(job, &fit->input.white, unit, NULL, &(cubica_span){0, samples});
-    const double padding = -log(fmin((double)samples / TILE, 1)) / 2;
-    const double margin = (4 + 1.4 * sqrt(freedom)) * spread / sqrt((double)samples / BAND_WIDTH);
+    score_pass_sums means = measure_bands(job, &fit->input.white, unit, NULL);
+    /* The zeros that pad the last tile lower its variances. */
+    const double samples = (double)banded_samples(&fit->input.white), tiles = ceil(samples / TILE);
+    const double padding = -log(samples / TILE - (tiles - 1)) / 2 / tiles;
+    const double margin = (4 + 1.4 * sqrt(freedom)) * spread / sqrt(samples / BAND_WIDTH);
     double *gains = means.losses.values;
     for (int i = 0; i < unit.rows; i++)
         gains[i] = -gains[i] - padding - by_chance - margin;

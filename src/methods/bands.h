@@ -1,6 +1,6 @@
 /* The time-frequency model of a source: a variance for each band of each tile's cosine coefficients. */
-#ifndef CUBICA_BANDS_H
-#define CUBICA_BANDS_H
+#ifndef CUBICA_METHODS_BANDS_H
+#define CUBICA_METHODS_BANDS_H
 
 #include "methods/method.h"
 

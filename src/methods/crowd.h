@@ -1,6 +1,6 @@
 /* Sources whose densities show no more than a search finds in mixtures of Gaussians. */
-#ifndef CUBICA_CROWD_H
-#define CUBICA_CROWD_H
+#ifndef CUBICA_METHODS_CROWD_H
+#define CUBICA_METHODS_CROWD_H
 
 #include "methods/ladder.h"
 

@@ -1,6 +1,6 @@
 /* The fixed scores of FastICA, Infomax and Picard, and the choice of each source's sign. */
-#ifndef CUBICA_DENSITIES_H
-#define CUBICA_DENSITIES_H
+#ifndef CUBICA_METHODS_DENSITIES_H
+#define CUBICA_METHODS_DENSITIES_H
 
 #include "methods/ladder.h"
 

@@ -1,5 +1,6 @@
 #include "methods/ladder.h"
 
+#include "linalg/order.h"
 #include "solvers/cumulants.h"
 
 enum { FEWEST_SAMPLES = 4096, SAMPLES_A_SOURCE = 128, GROWTH = 8, LEAST_SAVING = 3 };

@@ -1,6 +1,6 @@
 /* Solving on ever larger subsamples, and last on all samples, so that few passes are long ones. */
-#ifndef CUBICA_LADDER_H
-#define CUBICA_LADDER_H
+#ifndef CUBICA_METHODS_LADDER_H
+#define CUBICA_METHODS_LADDER_H
 
 #include "methods/method.h"
 

@@ -1,5 +1,6 @@
 #include "methods/lagged.h"
 
+#include "linalg/order.h"
 #include "solvers/joint.h"
 
 #include <inttypes.h>
@@ -36,7 +37,7 @@ static matrix given_lags(const fit *fit, cubica_list given, bool in_milliseconds
             lag = fmax(1, round(lag * data->x->sample_rate / 1000 / (double)data->selected.step));
         lags.values[i] = lag;
     }
-    qsort(lags.values, lags.columns, sizeof(double), cubica_by_value);
+    cubica_sort_values(lags.values, lags.columns);
     int distinct = 1;
     for (int i = 1; i < lags.columns; i++)
         if (lags.values[i] != lags.values[distinct - 1])
@@ -166,7 +167,7 @@ void cubica_predict_from_lags(fit *fit, matrix lags, matrix fitted) {
     cubica_normalise_rows(request.unmixing);
     int64_t enough = MAX(MAX(1 << 14, (1 << 22) / (k * k)), dataset_samples(data) / 8);
     enough = MAX(enough, 128 * (int64_t)lags.values[lags.columns - 1]);
-    request.group_count = cubica_trust_groups(job, data, enough, 1, &request.groups);
+    request.group_count = cubica_trust_groups(job, dataset_samples(data), enough, 1, &request.groups);
     pair_equations equations = cubica_new_equations(job, data, UNCORRELATED, &request);
     const matrix outputs = of_outputs(job, request.unmixing, fitted);
     const int added = request.parameters.columns - lags.columns;

@@ -1,6 +1,6 @@
 /* Lagged covariances, for the second-order methods. */
-#ifndef CUBICA_LAGGED_H
-#define CUBICA_LAGGED_H
+#ifndef CUBICA_METHODS_LAGGED_H
+#define CUBICA_METHODS_LAGGED_H
 
 #include "methods/method.h"
 

@@ -1,7 +1,7 @@
 /* Maximum likelihood with each source's model learned from the data: the core of adaptive, spectral and auto.
  * A source has either a density for its samples, or a variance for each tile of time and frequency. */
-#ifndef CUBICA_LEARNED_H
-#define CUBICA_LEARNED_H
+#ifndef CUBICA_METHODS_LEARNED_H
+#define CUBICA_METHODS_LEARNED_H
 
 #include "methods/crowd.h"
 #include "methods/ladder.h"

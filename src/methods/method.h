@@ -1,6 +1,6 @@
 /* What a method is given, what it leaves, and the table of them. */
-#ifndef CUBICA_METHOD_H
-#define CUBICA_METHOD_H
+#ifndef CUBICA_METHODS_METHOD_H
+#define CUBICA_METHODS_METHOD_H
 
 #include "prepare/whiten.h"
 #include "room/room.h"

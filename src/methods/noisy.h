@@ -1,6 +1,6 @@
 /* What auto does when sensor noise, and not sampling error, limits a separation. */
-#ifndef CUBICA_NOISY_H
-#define CUBICA_NOISY_H
+#ifndef CUBICA_METHODS_NOISY_H
+#define CUBICA_METHODS_NOISY_H
 
 #include "methods/method.h"
 

@@ -218,11 +218,6 @@ const method *cubica_checked_method(job *job) {
     return method;
 }
 
-static void find_method(job *job, const method **method) {
-    *method = cubica_checked_method(job);
-}
-
 cubica_status cubica_check_options(const cubica_options *options, cubica_error *error) {
-    const method *unused = NULL;
-    RETURN_JOB(options, error, find_method, &unused);
+    RETURN_JOB(options, error, cubica_checked_method);
 }

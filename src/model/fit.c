@@ -1,5 +1,6 @@
 /* The driver of every fit: prepares the samples, runs the method, and makes a model of what it found. */
 #include "engine/blocks.h"
+#include "linalg/order.h"
 #include "methods/ladder.h"
 #include "model/model.h"
 #include "model/stability.h"

@@ -1,6 +1,6 @@
 /* A model is its fields, checked and copied into one allocation. */
-#ifndef CUBICA_MODEL_INTERNAL_H
-#define CUBICA_MODEL_INTERNAL_H
+#ifndef CUBICA_MODEL_MODEL_H
+#define CUBICA_MODEL_MODEL_H
 
 #include "cubica/model.h"
 #include "room/room.h"

@@ -43,23 +43,15 @@ static matrix similarities(const fit *fit, matrix a, matrix b) {
     return s;
 }
 
-/* Gives each component the estimate most like it, the clearest matches first. One left without keeps zeros.
- */
+/* Gives each component its own estimate. If a resample has lost a dimension, one left without keeps zeros. */
 static void match(const fit *fit, matrix estimates, matrix matched) {
     matrix unit = cubica_clone(fit->job, fit->unmixing);
     cubica_unit_variance(fit->job, unit, fit->input.covariance);
-    matrix s = similarities(fit, unit, estimates);
-    for (int taken = 0; taken < MIN(s.rows, s.columns); taken++) {
-        int best = 0;
-        for (int i = 1; i < s.rows * s.columns; i++)
-            best = s.values[i] > s.values[best] ? i : best;
-        int component = best / s.columns, estimate = best % s.columns;
-        cubica_assign(matrix_rows(matched, component, 1), matrix_rows(estimates, estimate, 1));
-        for (int i = 0; i < s.rows; i++)
-            AT(s, i, estimate) = -1;
-        for (int j = 0; j < s.columns; j++)
-            AT(s, component, j) = -1;
-    }
+    matrix padded = cubica_zeros(fit->job, MAX(unit.rows, estimates.rows), estimates.columns);
+    cubica_assign(padded, estimates);
+    const int *estimate_of = cubica_best_matching(fit->job, similarities(fit, unit, padded));
+    for (int i = 0; i < unit.rows; i++)
+        cubica_assign(matrix_rows(matched, i, 1), matrix_rows(padded, estimate_of[i], 1));
 }
 
 double *cubica_stability(const fit *fit) {

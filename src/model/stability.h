@@ -1,6 +1,6 @@
 /* Icasso's stability index (Himberg, Hyvarinen and Esposito 2004) from a block bootstrap. */
-#ifndef CUBICA_STABILITY_H
-#define CUBICA_STABILITY_H
+#ifndef CUBICA_MODEL_STABILITY_H
+#define CUBICA_MODEL_STABILITY_H
 
 #include "methods/method.h"
 

@@ -1,6 +1,6 @@
 /* How far to trust a fit, and what to warn of. */
-#ifndef CUBICA_VERDICT_H
-#define CUBICA_VERDICT_H
+#ifndef CUBICA_MODEL_VERDICT_H
+#define CUBICA_MODEL_VERDICT_H
 
 #include "methods/method.h"
 #include "model/model.h"

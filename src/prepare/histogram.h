@@ -1,6 +1,6 @@
 /* Reading the histograms of PASS_HISTOGRAM and PASS_RADII. */
-#ifndef CUBICA_HISTOGRAM_H
-#define CUBICA_HISTOGRAM_H
+#ifndef CUBICA_PREPARE_HISTOGRAM_H
+#define CUBICA_PREPARE_HISTOGRAM_H
 
 #include "kernels/kernels.h"
 

@@ -1,6 +1,7 @@
 #include "prepare/levels.h"
 
 #include "engine/passes.h"
+#include "linalg/order.h"
 
 #include <float.h>
 #include <math.h>
@@ -51,7 +52,7 @@ static double grid_step(double *values, int count) {
             values[gaps++] = values[i + 1] - values[i];
     if (gaps < FEWEST_LEVELS)
         return 0;
-    qsort(values, gaps, sizeof *values, cubica_by_value);
+    cubica_sort_values(values, gaps);
     double step = 0;
     for (int divisor = 1; divisor <= 8 && step == 0; divisor++) /* on a fine grid no two need be neighbours */
         step = refine_step(values, gaps, values[0] / divisor);

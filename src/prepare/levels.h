@@ -1,6 +1,6 @@
 /* What a channel's values say of how it was stored: its rounding noise, and whether it clipped. */
-#ifndef CUBICA_LEVELS_H
-#define CUBICA_LEVELS_H
+#ifndef CUBICA_PREPARE_LEVELS_H
+#define CUBICA_PREPARE_LEVELS_H
 
 #include "base/remarks.h"
 #include "prepare/survey.h"

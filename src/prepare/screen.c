@@ -64,8 +64,10 @@ static bool leave_out(job *job, screening *screened, marks marked) {
 }
 
 /* Silence is stillness at one level. Sources that rest at several, as square waves do, are signal. */
-static marks find_silence(job *job, const dataset *data) {
-    marks still = find_marks(job, data, MARK_STILL, SHORTEST_SILENCE);
+static marks find_silence(job *job, const prepared *whole) {
+    const dataset *data = &whole->white;
+    marks still =
+        find_marks(job, &whole->survey.centred, MARK_STILL, SHORTEST_SILENCE); /* spares a product */
     if (still.count == 0)
         return still;
     cubica_span *starts = NEW(job, cubica_span, still.count);
@@ -170,7 +172,7 @@ static void leave_out_and_say(job *job, screening *screened, marks marked, const
 
 screening cubica_screen(job *job, const prepared *whole, remarks *remarks) {
     screening screened = {*whole};
-    leave_out_and_say(job, &screened, find_silence(job, &whole->white), "of digital silence", remarks);
+    leave_out_and_say(job, &screened, find_silence(job, whole), "of digital silence", remarks);
     leave_out_and_say(job, &screened, find_wild(job, &screened), "around wild values that do not recur",
                       remarks);
     cubica_sort_spans(screened.spans, screened.count);

@@ -1,6 +1,6 @@
 /* Finds samples that no mixture of sources explains: digital silence, wild values and electrode pops. */
-#ifndef CUBICA_SCREEN_H
-#define CUBICA_SCREEN_H
+#ifndef CUBICA_PREPARE_SCREEN_H
+#define CUBICA_PREPARE_SCREEN_H
 
 #include "prepare/whiten.h"
 

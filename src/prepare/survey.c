@@ -2,6 +2,7 @@
 
 #include "engine/blocks.h"
 #include "engine/passes.h"
+#include "linalg/order.h"
 
 #include <float.h>
 #include <inttypes.h>
@@ -137,14 +138,9 @@ matrix cubica_second_moments(job *job, const dataset *data, matrix transform) {
     return products;
 }
 
-int cubica_by_value(const void *a, const void *b) {
-    double first = *(const double *)a, second = *(const double *)b;
-    return (first > second) - (first < second);
-}
-
 matrix cubica_sorted_excerpt(job *job, const survey *survey) {
     matrix values = copy_values(job, &survey->centred, ceil_div(dataset_samples(&survey->centred), EXCERPT));
     for (int c = 0; c < values.rows; c++)
-        qsort(&AT(values, c, 0), values.columns, sizeof(double), cubica_by_value);
+        cubica_sort_values(&AT(values, c, 0), values.columns);
     return values;
 }

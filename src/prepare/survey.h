@@ -1,6 +1,6 @@
 /* A first look at the channels: whether they can be used, their scales, means and covariance. */
-#ifndef CUBICA_SURVEY_H
-#define CUBICA_SURVEY_H
+#ifndef CUBICA_PREPARE_SURVEY_H
+#define CUBICA_PREPARE_SURVEY_H
 
 #include "engine/dataset.h"
 
@@ -23,8 +23,5 @@ matrix cubica_copy_samples(job *job, const dataset *data, selection selected);
 
 /* Up to a few thousand evenly spread values of each channel as the caller gave them, sorted, one row each. */
 matrix cubica_sorted_excerpt(job *job, const survey *survey);
-
-/* For qsort. */
-int cubica_by_value(const void *a, const void *b);
 
 #endif

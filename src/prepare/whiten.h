@@ -1,6 +1,6 @@
 /* From the caller's samples to white ones, in as many dimensions as they really have. */
-#ifndef CUBICA_WHITEN_H
-#define CUBICA_WHITEN_H
+#ifndef CUBICA_PREPARE_WHITEN_H
+#define CUBICA_PREPARE_WHITEN_H
 
 #include "base/remarks.h"
 #include "prepare/survey.h"

@@ -1,5 +1,5 @@
 /* The measures that need no truth. */
-#include "quality/survey.h"
+#include "quality/profile.h"
 
 #include <math.h>
 #include <string.h>
@@ -11,17 +11,17 @@ const char *cubica_class_name(cubica_class kind) {
     return (unsigned)kind <= CUBICA_SUPER_GAUSSIAN ? names[kind] : NULL;
 }
 
-static const row_survey *survey_channels(job *job, const cubica_signals *x, survey_plan plan) {
+static const row_profile *profile_channels(job *job, const cubica_signals *x, profile_plan plan) {
     cubica_check_view(job, x);
     cubica_begin_stage(job, "statistics");
     row_source source = channels_of(x);
-    return cubica_survey(job, &source, plan);
+    return cubica_profile_rows(job, &source, plan);
 }
 
 static void describe(job *job, const cubica_signals *x, cubica_statistics *statistics) {
-    const row_survey *surveys = survey_channels(job, x, (survey_plan){0});
+    const row_profile *profiles = profile_channels(job, x, (profile_plan){0});
     for (int i = 0; statistics && i < x->channels; i++)
-        statistics[i] = surveys[i].statistics;
+        statistics[i] = profiles[i].statistics;
 }
 
 cubica_status cubica_describe(const cubica_signals *x, const cubica_options *options,
@@ -34,9 +34,9 @@ static void find_density(job *job, const cubica_signals *x, int bins, double rea
         cubica_fail(job, CUBICA_BAD_OPTION,
                     "a density needs 1 to %d bins and a positive reach, not %d and %g", MOST_DENSITY_BINS,
                     bins, reach);
-    const row_survey *surveys = survey_channels(job, x, (survey_plan){bins, reach});
+    const row_profile *profiles = profile_channels(job, x, (profile_plan){bins, reach});
     for (int i = 0; density && i < x->channels; i++)
-        memcpy(density + (size_t)i * bins, surveys[i].density, bins * sizeof(double));
+        memcpy(density + (size_t)i * bins, profiles[i].density, bins * sizeof(double));
 }
 
 cubica_status cubica_density(const cubica_signals *x, int bins, double reach, const cubica_options *options,
@@ -46,9 +46,9 @@ cubica_status cubica_density(const cubica_signals *x, int bins, double reach, co
 
 static void find_dependence(job *job, const cubica_signals *x, double *bits) {
     cubica_check_view(job, x);
-    const row_survey *surveys =
-        survey_channels(job, x, (survey_plan){.draws = cubica_draws_for_pairs(x->channels)});
-    matrix found = cubica_pair_information(job, surveys, x->channels);
+    const row_profile *profiles =
+        profile_channels(job, x, (profile_plan){.draws = cubica_draws_for_pairs(x->channels)});
+    matrix found = cubica_pair_information(job, profiles, x->channels);
     if (bits)
         cubica_assign((matrix){bits, found.rows, found.columns}, found);
 }
@@ -61,14 +61,14 @@ cubica_status cubica_dependence(const cubica_signals *x, const cubica_options *o
 /* Of the channels, or of `weights` times them. */
 static double summed_entropy(job *job, const cubica_signals *x, matrix weights) {
     row_source source = {x, weights};
-    const row_survey *surveys =
-        cubica_survey(job, &source, (survey_plan){.draws = ENTROPY_DRAWS, .entropy = true});
+    const row_profile *profiles =
+        cubica_profile_rows(job, &source, (profile_plan){.draws = ENTROPY_DRAWS, .entropy = true});
     double sum = 0;
     for (int i = 0; i < row_count(&source); i++) {
-        if (!isfinite(surveys[i].entropy))
+        if (!isfinite(profiles[i].entropy))
             cubica_fail(job, CUBICA_BAD_INPUT, "%s is flat, so it has no entropy; leave it out",
                         weights.values ? "a component" : cubica_channel_label(job, x, i));
-        sum += surveys[i].entropy;
+        sum += profiles[i].entropy;
     }
     return sum;
 }
@@ -76,7 +76,8 @@ static double summed_entropy(job *job, const cubica_signals *x, matrix weights) 
 /* Orthonormal rows with the span of `rows`, along which x is uncorrelated. */
 static matrix principal_basis(job *job, const cubica_signals *x, matrix rows) {
     row_source spanned = {x, cubica_orthonormalised(job, rows)};
-    row_source centred = cubica_centred_rows(job, &spanned, cubica_survey(job, &spanned, (survey_plan){0}));
+    row_source centred =
+        cubica_centred_rows(job, &spanned, cubica_profile_rows(job, &spanned, (profile_plan){0}));
     matrix covariance = cubica_mean_products(job, &centred, &centred);
     return cubica_times(job, cubica_eigensystem(job, covariance).vectors, spanned.weights);
 }

@@ -5,8 +5,8 @@
  * are differences of nearly equal numbers, good enough only to choose the matching. */
 #include "cubica/quality.h"
 #include "linalg/fourier.h"
-#include "quality/matching.h"
 #include "quality/toeplitz.h"
+#include "quality/truth.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* A model's components on given signals. */
-#ifndef CUBICA_COMPONENTS_H
-#define CUBICA_COMPONENTS_H
+#ifndef CUBICA_QUALITY_COMPONENTS_H
+#define CUBICA_QUALITY_COMPONENTS_H
 
 #include "cubica/model.h"
 #include "quality/rows.h"

@@ -1,5 +1,6 @@
 /* The mutual information of pairs, from joint histograms whose bins are equally likely on each axis. */
-#include "quality/survey.h"
+#include "linalg/order.h"
+#include "quality/profile.h"
 
 #include <math.h>
 #include <string.h>
@@ -10,7 +11,7 @@ enum { MOST_LEVELS = 16, FEWEST_DRAWS = 1 << 13, MOST_DRAWS = 1 << 17, DRAWS_A_C
 static const double PAIR_DRAWS = 3e8;
 
 typedef struct {
-    const row_survey *surveys;
+    const row_profile *profiles;
     int draws, levels;
     uint8_t *codes;    /* rows x draws: each draw's bin */
     double *entropies; /* of each row's bins */
@@ -31,14 +32,14 @@ static void find_edges(const pair_counting *c, double *values, int low, int high
     if (middle == low)
         return;
     int start = c->draws * low / c->levels, stop = c->draws * high / c->levels;
-    edges[middle] = cubica_select(values + start, stop - start, c->draws * middle / c->levels - start);
+    edges[middle] = cubica_nth_least(values + start, stop - start, c->draws * middle / c->levels - start);
     find_edges(c, values, low, middle, edges);
     find_edges(c, values, middle, high, edges);
 }
 
 static void code_row(void *context, int64_t row, int thread) {
     const pair_counting *c = context;
-    const double *draws = c->surveys[row].draws;
+    const double *draws = c->profiles[row].draws;
     double edges[MOST_LEVELS] = {0};
     int counts[MOST_LEVELS] = {0};
     find_edges(c, memcpy(c->scratch + (size_t)thread * c->draws, draws, c->draws * sizeof(double)), 0,
@@ -79,13 +80,13 @@ static void count_pair(void *context, int64_t other, int thread) {
     AT(c->bits, c->row, other) = both_vary ? MAX(nats - by_chance, 0) / M_LN2 : 0;
 }
 
-matrix cubica_pair_information(job *job, const row_survey *surveys, int rows) {
+matrix cubica_pair_information(job *job, const row_profile *profiles, int rows) {
     matrix bits = cubica_zeros(job, rows, rows);
     job_mark mark = cubica_mark(job);
-    int draws = surveys->draw_count, levels = MOST_LEVELS;
+    int draws = profiles->draw_count, levels = MOST_LEVELS;
     while (levels > 2 && levels * levels * DRAWS_A_CELL > draws)
         levels /= 2;
-    pair_counting c = {surveys,
+    pair_counting c = {profiles,
                        draws,
                        levels,
                        cubica_allocate(job, rows, draws),

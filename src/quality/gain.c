@@ -1,6 +1,6 @@
 /* Measures of the gain matrix P = WA. */
 #include "cubica/quality.h"
-#include "quality/matching.h"
+#include "quality/truth.h"
 
 static matrix gain_matrix(job *job, const double *unmixing, const double *mixing, int sources, int channels,
                           const double *deviations) {

@@ -1,7 +1,7 @@
 /* Correlation, SNR and SI-SDR (Le Roux et al. 2019) against the true sources. */
 #include "cubica/quality.h"
-#include "quality/matching.h"
-#include "quality/survey.h"
+#include "quality/profile.h"
+#include "quality/truth.h"
 
 #include <inttypes.h>
 
@@ -40,22 +40,22 @@ void cubica_check_energy(job *job, const cubica_signals *x, int channel, const c
 /* The references or the estimates. */
 typedef struct {
     row_source centred;
-    const row_survey *surveys;
+    const row_profile *profiles;
 } side;
 
-static side surveyed_side(job *job, const cubica_signals *x, const char *role) {
+static side profiled_side(job *job, const cubica_signals *x, const char *role) {
     row_source source = channels_of(x);
-    const row_survey *surveys = cubica_survey(job, &source, (survey_plan){0});
+    const row_profile *profiles = cubica_profile_rows(job, &source, (profile_plan){0});
     for (int i = 0; i < x->channels; i++)
-        cubica_check_energy(job, x, i, role, square(surveys[i].statistics.deviation));
-    return (side){cubica_centred_rows(job, &source, surveys), surveys};
+        cubica_check_energy(job, x, i, role, square(profiles[i].statistics.deviation));
+    return (side){cubica_centred_rows(job, &source, profiles), profiles};
 }
 
 static matrix correlations(job *job, const side *truth, const side *found) {
     matrix r = cubica_mean_products(job, &truth->centred, &found->centred);
     for (int i = 0; i < r.rows; i++)
         for (int j = 0; j < r.columns; j++)
-            AT(r, i, j) /= truth->surveys[i].statistics.deviation * found->surveys[j].statistics.deviation;
+            AT(r, i, j) /= truth->profiles[i].statistics.deviation * found->profiles[j].statistics.deviation;
     return r;
 }
 
@@ -91,8 +91,8 @@ void cubica_match_sources(job *job, const cubica_signals *references, const cubi
                           double *correlation, double *snr, double *si_sdr, int *permutation) {
     cubica_check_scorable(job, references, estimates);
     cubica_begin_stage(job, "scoring");
-    side truth = surveyed_side(job, references, "reference");
-    side found = surveyed_side(job, estimates, "estimate");
+    side truth = profiled_side(job, references, "reference");
+    side found = profiled_side(job, estimates, "estimate");
     matrix r = correlations(job, &truth, &found), merit = cubica_clone(job, r);
     for (size_t i = 0; i < entries(merit); i++)
         merit.values[i] = fabs(merit.values[i]);
@@ -100,14 +100,14 @@ void cubica_match_sources(job *job, const cubica_signals *references, const cubi
 
     pairing *pairs = NEW(job, pairing, r.rows);
     for (int i = 0; i < r.rows; i++) {
-        const cubica_statistics *s = &truth.surveys[i].statistics;
-        const cubica_statistics *e = &found.surveys[estimate_of[i]].statistics;
+        const cubica_statistics *s = &truth.profiles[i].statistics;
+        const cubica_statistics *e = &found.profiles[estimate_of[i]].statistics;
         pairs[i] = (pairing){estimate_of[i], AT(r, i, estimate_of[i]) * e->deviation / s->deviation,
                              e->mean - s->mean};
     }
     sum_errors(job, &truth.centred, &found.centred, pairs);
     for (int i = 0; i < r.rows; i++) {
-        const cubica_statistics *s = &truth.surveys[i].statistics;
+        const cubica_statistics *s = &truth.profiles[i].statistics;
         double samples = (double)references->samples;
         OFFER(correlation, i, fmax(-1, fmin(1, AT(r, i, estimate_of[i]))));
         OFFER(snr, i, decibels(square(s->deviation) + square(s->mean), pairs[i].plain_error / samples));

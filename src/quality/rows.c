@@ -44,7 +44,7 @@ void cubica_read_rows(job *job, const row_source *source, int64_t first, int64_t
     cubica_options quiet = {.threads = options->threads};
     job->options = &quiet;
     cubica_signals part = cubica_slice(source->x, first + lead, inside);
-    reading read = {cubica_kernels(DOUBLE), source, tile_after(out, lead)};
+    reading read = {cubica_kernels(DOUBLE), source, rows_after(out, lead)};
     cubica_for_each_block(job, &part, source->weights.rows, (double)entries(source->weights), read_block,
                           &read);
     job->options = options;
@@ -100,7 +100,7 @@ matrix cubica_mean_products(job *job, const row_source *a, const row_source *b) 
         if (a != b)
             cubica_read_rows(job, b, first, padded(count), right);
         for (int t = 0; t < count; t += TILE)
-            wide->gram(tile_after(left, t), sums.rows, tile_after(right, t), sums.columns,
+            wide->gram(rows_after(left, t), sums.rows, rows_after(right, t), sums.columns,
                        MIN(TILE, count - t), sums.values, sums.columns);
         cubica_poll_at(job, first + count, samples);
     }

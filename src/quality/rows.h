@@ -1,6 +1,6 @@
 /* Channels, or a model's components, as rows of doubles a stretch at a time. */
-#ifndef CUBICA_ROWS_H
-#define CUBICA_ROWS_H
+#ifndef CUBICA_QUALITY_ROWS_H
+#define CUBICA_QUALITY_ROWS_H
 
 #include "engine/blocks.h"
 #include "linalg/matrix.h"
@@ -29,7 +29,7 @@ static inline tile new_rows(job *job, int64_t rows, int64_t count) {
 }
 
 /* The same rows, from a later sample on. */
-static inline tile tile_after(tile rows, int64_t samples) {
+static inline tile rows_after(tile rows, int64_t samples) {
     return (tile){(double *)rows.values + samples, rows.stride};
 }
 

@@ -1,6 +1,6 @@
 /* Power spectra, by Welch's method on frames spread evenly over a span. */
-#ifndef CUBICA_SPECTRA_H
-#define CUBICA_SPECTRA_H
+#ifndef CUBICA_QUALITY_SPECTRA_H
+#define CUBICA_QUALITY_SPECTRA_H
 
 #include "quality/rows.h"
 

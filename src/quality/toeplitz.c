@@ -79,7 +79,7 @@ static bool factorise_and_solve(job *job, generator g) {
                 subtract_scaled(side, coordinate, pivot, count);
             }
         }
-        g.plus = tile_after(g.plus, -n); /* shifts both halves by a block */
+        g.plus = rows_after(g.plus, -n); /* shifts both halves by a block */
         for (int i = 0; i < n; i++)
             memset(row_of(g.plus, i) + g.size, 0, n * sizeof(double));
         if (block % (16 * n) == 0)
@@ -95,7 +95,7 @@ static bool try_ridge(job *job, matrix gram, matrix targets, double *energies, d
     generator g = {wide,
                    n,
                    size,
-                   tile_after(new_rows(job, n, size + width), size),
+                   rows_after(new_rows(job, n, size + width), size),
                    new_rows(job, n, width),
                    new_rows(job, targets.rows, width),
                    targets.rows,

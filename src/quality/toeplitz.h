@@ -1,6 +1,6 @@
 /* Least squares on delayed copies of several signals, whose Gram matrix is block Toeplitz. */
-#ifndef CUBICA_TOEPLITZ_H
-#define CUBICA_TOEPLITZ_H
+#ifndef CUBICA_QUALITY_TOEPLITZ_H
+#define CUBICA_QUALITY_TOEPLITZ_H
 
 #include "linalg/matrix.h"
 

@@ -92,18 +92,18 @@ void cubica_put_time_axis(page *page, const cubica_signals *x, cubica_span span)
 }
 
 void cubica_put_waveform(page *page, const findings *f, int component) {
-    const row_survey *survey = &f->surveys[component];
+    const row_profile *profile = &f->profiles[component];
     open_figure(page, "waveform", "Waveform", f->x.sample_rate > 0 ? "" : "by sample");
     cubica_open_chart(page, "Waveform", f->waveform_columns - 1);
-    cubica_put_band(page, "band", survey->envelope, f->waveform_columns,
-                    (interval){survey->statistics.least, survey->statistics.greatest});
+    cubica_put_band(page, "band", profile->envelope, f->waveform_columns,
+                    (interval){profile->statistics.least, profile->statistics.greatest});
     cubica_put(page, "</svg>");
     cubica_put_time_axis(page, &f->x, (cubica_span){0, f->x.samples});
     cubica_put(page, "</figure>");
 }
 
 void cubica_put_density(page *page, const findings *f, int component) {
-    const double *density = f->surveys[component].density;
+    const double *density = f->profiles[component].density;
     double gaussian[DENSITY_BINS], peak = 0;
     for (int i = 0; i < DENSITY_BINS; i++) {
         gaussian[i] = exp(-square(((2.0 * i + 1) / DENSITY_BINS - 1) * DENSITY_REACH) / 2) / sqrt(2 * M_PI);

@@ -1,6 +1,6 @@
 /* The report's figures. They stretch to any width, so their labels are HTML beside the SVG. */
-#ifndef CUBICA_CHARTS_H
-#define CUBICA_CHARTS_H
+#ifndef CUBICA_REPORT_CHARTS_H
+#define CUBICA_REPORT_CHARTS_H
 
 #include "report/findings.h"
 #include "report/page.h"

@@ -1,8 +1,8 @@
 #include "report/findings.h"
 
 #include "quality/components.h"
-#include "quality/matching.h"
 #include "quality/spectra.h"
+#include "quality/truth.h"
 
 enum { MOST_SHOWN = 256, MOST_MIXTURES_HEARD = 8, MOST_SOURCES_HEARD = 16, MOST_FOR_BSS_EVAL = 16 };
 
@@ -87,11 +87,11 @@ cubica_span cubica_liveliest_span(const findings *f, const bool *chosen, int64_t
     for (int column = 0; column < columns; column++) {
         so_far[column + 1] = so_far[column];
         for (int i = 0; i < f->shown; i++) {
-            const row_survey *survey = &f->surveys[i];
-            if ((!chosen || chosen[i]) && survey->statistics.kind != CUBICA_FLAT)
+            const row_profile *profile = &f->profiles[i];
+            if ((!chosen || chosen[i]) && profile->statistics.kind != CUBICA_FLAT)
                 so_far[column + 1] +=
-                    sqrt((survey->envelope[column].greatest - survey->envelope[column].least) /
-                         survey->statistics.deviation);
+                    sqrt((profile->envelope[column].greatest - profile->envelope[column].least) /
+                         profile->statistics.deviation);
         }
     }
     for (int column = 1; column + width <= columns; column++)
@@ -145,9 +145,9 @@ static void listen(job *job, findings *f, const row_source *components) {
 static void examine(job *job, findings *f, const row_source *components) {
     cubica_begin_stage(job, "report");
     f->waveform_columns = (int)MIN(WAVEFORM_COLUMNS, f->x.samples);
-    survey_plan plan = {DENSITY_BINS, DENSITY_REACH, f->waveform_columns, cubica_draws_for_pairs(f->shown)};
-    f->surveys = cubica_survey(job, components, plan);
-    f->dependence = cubica_pair_information(job, f->surveys, f->shown);
+    profile_plan plan = {DENSITY_BINS, DENSITY_REACH, f->waveform_columns, cubica_draws_for_pairs(f->shown)};
+    f->profiles = cubica_profile_rows(job, components, plan);
+    f->dependence = cubica_pair_information(job, f->profiles, f->shown);
     bool sound = is_sound(job, f);
     double frame = f->x.sample_rate > 0 ? f->x.sample_rate * (sound ? 0.1 : 1.5) : 256;
     int length = cubica_frame_length(MIN(frame, (double)f->x.samples / 8));

@@ -1,10 +1,10 @@
 /* Everything that the report says, gathered before any of it is written. */
-#ifndef CUBICA_FINDINGS_H
-#define CUBICA_FINDINGS_H
+#ifndef CUBICA_REPORT_FINDINGS_H
+#define CUBICA_REPORT_FINDINGS_H
 
 #include "cubica/report.h"
 #include "quality/artifacts/scalp.h"
-#include "quality/survey.h"
+#include "quality/profile.h"
 
 enum { DENSITY_BINS = 64, DENSITY_REACH = 4, WAVEFORM_COLUMNS = 300, SPECTROGRAM_COLUMNS = 256 };
 
@@ -34,7 +34,7 @@ typedef struct {
     const int64_t *arbitrary;
     bool *removed;
 
-    const row_survey *surveys;
+    const row_profile *profiles;
     int waveform_columns;
     matrix spectra, dependence;
     scalp head;

@@ -1,6 +1,6 @@
 /* A growing piece of HTML, and the files that are embedded in it. */
-#ifndef CUBICA_PAGE_H
-#define CUBICA_PAGE_H
+#ifndef CUBICA_REPORT_PAGE_H
+#define CUBICA_REPORT_PAGE_H
 
 #include "base/job.h"
 

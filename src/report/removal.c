@@ -1,4 +1,5 @@
 /* The signal before and after components are taken out. */
+#include "linalg/order.h"
 #include "report/charts.h"
 
 #include <math.h>
@@ -53,11 +54,11 @@ static row_source before_and_after(job *job, const findings *f, const cubica_sig
 
 /* Lays each row on its median, as the offsets of an unfiltered recording would part before from after.
  * Returns the range that holds them all. */
-static interval centre_envelopes(const row_survey *surveys, int rows, int columns) {
+static interval centre_envelopes(const row_profile *profiles, int rows, int columns) {
     interval range = {0, 0};
     for (int row = 0; row < rows; row++) {
-        double median = median_of(surveys[row].draws, surveys[row].draw_count);
-        for (interval *at = surveys[row].envelope; at < surveys[row].envelope + columns; at++) {
+        double median = median_of(profiles[row].draws, profiles[row].draw_count);
+        for (interval *at = profiles[row].envelope; at < profiles[row].envelope + columns; at++) {
             *at = (interval){at->least - median, at->greatest - median};
             range = (interval){MIN(range.least, at->least), MAX(range.greatest, at->greatest)};
         }
@@ -74,9 +75,9 @@ void cubica_put_removal(page *page, const findings *f) {
     int count = MIN(MOST_CHANNELS, x.channels), columns = (int)MIN(COLUMNS, x.samples);
     const int *channels = telling_channels(page->job, f, count);
     row_source source = before_and_after(page->job, f, &x, channels, count);
-    const row_survey *surveys =
-        cubica_survey(page->job, &source, (survey_plan){.envelope_columns = columns, .draws = COLUMNS});
-    interval range = centre_envelopes(surveys, 2 * count, columns);
+    const row_profile *profiles = cubica_profile_rows(
+        page->job, &source, (profile_plan){.envelope_columns = columns, .draws = COLUMNS});
+    interval range = centre_envelopes(profiles, 2 * count, columns);
 
     cubica_put(
         page,
@@ -87,8 +88,8 @@ void cubica_put_removal(page *page, const findings *f) {
     for (int row = 0; row < count; row++) {
         cubica_put(page, "<bdi>%s</bdi>", cubica_channel_text(page, &f->x, channels[row]));
         cubica_open_chart(page, "A channel before and after", columns - 1);
-        cubica_put_band(page, "band before", surveys[row].envelope, columns, range);
-        cubica_put_band(page, "band", surveys[count + row].envelope, columns, range);
+        cubica_put_band(page, "band before", profiles[row].envelope, columns, range);
+        cubica_put_band(page, "band", profiles[count + row].envelope, columns, range);
         cubica_put(page, "</svg>");
     }
     cubica_put(page, "<span></span>");

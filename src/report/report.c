@@ -108,7 +108,7 @@ static void put_heads(page *page, const findings *f) {
 }
 
 static void put_numbers(page *page, const findings *f, int component) {
-    const cubica_statistics *s = &f->surveys[component].statistics;
+    const cubica_statistics *s = &f->profiles[component].statistics;
     double share = 100 * cubica_model_variance_shares(f->model)[component];
     cubica_put(page, "<dl><div><dt>Variance<dd>%.*f%%</div>", share < 1 ? 2 : 1, share);
     cubica_put(page, "<div><dt>Skewness<dd>%.2f</div>", fabs(s->skewness) < 0.005 ? 0 : s->skewness);

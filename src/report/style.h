@@ -1,6 +1,6 @@
 /* The report's style sheet. */
-#ifndef CUBICA_STYLE_H
-#define CUBICA_STYLE_H
+#ifndef CUBICA_REPORT_STYLE_H
+#define CUBICA_REPORT_STYLE_H
 
 static const char STYLE[] =
     ":root{color-scheme:light dark;--page:#f4f5f8;--card:#fff;--well:#f6f8fb;--line:#e1e5ec;--text:#1b2230;"

@@ -1,6 +1,6 @@
 /* What the report opens with: a verdict in plain words, then warnings and notes. */
-#ifndef CUBICA_VERDICT_H
-#define CUBICA_VERDICT_H
+#ifndef CUBICA_REPORT_VERDICT_H
+#define CUBICA_REPORT_VERDICT_H
 
 #include "report/findings.h"
 #include "report/page.h"

@@ -1,6 +1,6 @@
 /* Repairs bins, and whole bands, whose outputs have settled in another order than the rest. */
-#ifndef CUBICA_ALIGN_H
-#define CUBICA_ALIGN_H
+#ifndef CUBICA_ROOM_ALIGN_H
+#define CUBICA_ROOM_ALIGN_H
 
 #include "room/spectra.h"
 

@@ -1,8 +1,8 @@
 /* The step that AuxIVA and ILRMA share. Both take each source's spectrum to be Gaussian, with a variance
  * that is a sum of patterns over bins times their activations over frames, and alternate between the
  * unmixing and that variance. AuxIVA has a single, flat pattern. */
-#ifndef CUBICA_DEMIX_H
-#define CUBICA_DEMIX_H
+#ifndef CUBICA_ROOM_DEMIX_H
+#define CUBICA_ROOM_DEMIX_H
 
 #include "room/spectra.h"
 

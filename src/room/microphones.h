@@ -1,6 +1,6 @@
 /* Which samples, and which microphones, a convolutive fit can use. */
-#ifndef CUBICA_MICROPHONES_H
-#define CUBICA_MICROPHONES_H
+#ifndef CUBICA_ROOM_MICROPHONES_H
+#define CUBICA_ROOM_MICROPHONES_H
 
 #include "base/job.h"
 #include "kernels/room.h"

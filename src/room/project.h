@@ -1,6 +1,6 @@
 /* From each bin's unmixing to a model. */
-#ifndef CUBICA_PROJECT_H
-#define CUBICA_PROJECT_H
+#ifndef CUBICA_ROOM_PROJECT_H
+#define CUBICA_ROOM_PROJECT_H
 
 #include "room/room.h"
 #include "room/spectra.h"

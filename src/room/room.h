@@ -1,6 +1,6 @@
 /* Convolutive separation, as the fit driver and the transforms see it. */
-#ifndef CUBICA_ROOM_H
-#define CUBICA_ROOM_H
+#ifndef CUBICA_ROOM_ROOM_H
+#define CUBICA_ROOM_ROOM_H
 
 #include "base/job.h"
 

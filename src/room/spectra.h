@@ -1,6 +1,6 @@
 /* A recording's short-time spectra, whitened bin by bin and held in memory. */
-#ifndef CUBICA_SPECTRA_H
-#define CUBICA_SPECTRA_H
+#ifndef CUBICA_ROOM_SPECTRA_H
+#define CUBICA_ROOM_SPECTRA_H
 
 #include "room/microphones.h"
 #include "room/stft.h"

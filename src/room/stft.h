@@ -1,6 +1,6 @@
 /* The short-time Fourier transform, in double precision and in batches of frames. */
-#ifndef CUBICA_STFT_H
-#define CUBICA_STFT_H
+#ifndef CUBICA_ROOM_STFT_H
+#define CUBICA_ROOM_STFT_H
 
 #include "base/job.h"
 #include "kernels/room.h"

@@ -1,6 +1,6 @@
 /* Maximises CuBICA's contrast (Blaschke and Wiskott 2004, eq. 6) over all pairs at once. */
-#ifndef CUBICA_CUMULANTS_H
-#define CUBICA_CUMULANTS_H
+#ifndef CUBICA_SOLVERS_CUMULANTS_H
+#define CUBICA_SOLVERS_CUMULANTS_H
 
 #include "engine/dataset.h"
 #include "solvers/pair.h"

@@ -1,7 +1,7 @@
 /* Preconditioned L-BFGS on unmixing matrices (Ablin, Cardoso and Gramfort 2018). Steps are relative:
  * W <- (I + D) W, or exp(D) W with D antisymmetric if the sources are to stay uncorrelated. */
-#ifndef CUBICA_DESCENT_H
-#define CUBICA_DESCENT_H
+#ifndef CUBICA_SOLVERS_DESCENT_H
+#define CUBICA_SOLVERS_DESCENT_H
 
 #include "linalg/matrix.h"
 

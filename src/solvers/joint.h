@@ -1,7 +1,7 @@
 /* Orthogonal joint diagonalisation: the rotation that maximises the summed squares of the diagonals of a set
  * of symmetric matrices. Each pair's angle is Cardoso and Souloumiac's (1996). */
-#ifndef CUBICA_JOINT_H
-#define CUBICA_JOINT_H
+#ifndef CUBICA_SOLVERS_JOINT_H
+#define CUBICA_SOLVERS_JOINT_H
 
 #include "solvers/descent.h"
 

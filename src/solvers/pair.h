@@ -1,6 +1,6 @@
 /* The best rotation of one pair: y_i <- c y_i + s y_j, y_j <- c y_j - s y_i, with c and s of the angle. */
-#ifndef CUBICA_PAIR_H
-#define CUBICA_PAIR_H
+#ifndef CUBICA_SOLVERS_PAIR_H
+#define CUBICA_SOLVERS_PAIR_H
 
 #include "solvers/descent.h"
 

@@ -30,6 +30,11 @@ static matrix means_in_domain(job *job, const dataset *data, const scores *score
     }
     if (!any)
         return (matrix){0};
+    const cubica_span banded = {0, banded_samples(data)};
+    if (domain == COSINE && !request.groups) {
+        request.groups = &banded;
+        request.group_count = 1;
+    }
     matrix sums = cubica_run_pass(job, data, &request);
     for (int group = 0; group < sums.rows; group++)
         cubica_scale(matrix_rows(sums, group, 1), 1 / fmax(AT(sums, group, 0), 1));

@@ -1,6 +1,6 @@
 /* A score for each source, and the likelihood that goes with it. */
-#ifndef CUBICA_SCORES_H
-#define CUBICA_SCORES_H
+#ifndef CUBICA_SOLVERS_SCORES_H
+#define CUBICA_SOLVERS_SCORES_H
 
 #include "engine/passes.h"
 #include "solvers/descent.h"
@@ -16,6 +16,12 @@ typedef struct {
 /* Weights of 1, and room for this many parameters. */
 scores cubica_new_scores(job *job, int rows, int parameters);
 void cubica_set_score(const scores *scores, int row, int kind, double first, double second);
+
+/* The samples that SCORE_BANDS sees. A last tile that is mostly padding would pass for a quiet one. */
+static inline int64_t banded_samples(const dataset *data) {
+    const int64_t samples = dataset_samples(data), rest = samples % TILE;
+    return samples > TILE && rest < TILE / 2 ? samples - rest : samples;
+}
 
 /* The sums of PASS_SCORE as means, one row for each group, each source from its own domain. */
 matrix cubica_score_means(job *job, const dataset *data, const scores *scores, const pass *request);

@@ -1,6 +1,6 @@
 /* Learns a source's score, -p'/p, from a histogram of it. */
-#ifndef CUBICA_SPLINE_H
-#define CUBICA_SPLINE_H
+#ifndef CUBICA_SOLVERS_SPLINE_H
+#define CUBICA_SOLVERS_SPLINE_H
 
 #include "prepare/histogram.h"
 

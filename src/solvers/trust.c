@@ -6,10 +6,10 @@ enum { GROUPS = 16 };
 
 static const double DOUBTFUL_LEAK = 0.001;
 
-int cubica_trust_groups(job *job, const dataset *data, int64_t most_samples, int unit,
+int cubica_trust_groups(job *job, int64_t samples, int64_t most_samples, int unit,
                         const cubica_span **groups) {
-    int count = (int)MIN(GROUPS, ceil_div(dataset_samples(data), unit));
-    *groups = cubica_spread_spans(job, dataset_samples(data), count, ceil_div(most_samples, count), unit);
+    int count = (int)MIN(GROUPS, ceil_div(samples, unit));
+    *groups = cubica_spread_spans(job, samples, count, ceil_div(most_samples, count), unit);
     return count;
 }
 
@@ -159,12 +159,14 @@ matrix cubica_leaks_of_scores(job *job, const dataset *data, const scores *score
     const int k = unmixing.rows;
     matrix leaks = cubica_zeros(job, k, k);
     job_mark mark = cubica_mark(job);
-    int unit = dataset_samples(data) >= (int64_t)4 * GROUPS * TILE ? TILE : 1;
+    bool banded = false;
     for (int i = 0; i < k; i++)
-        unit = AT(scores->table, i, 0) == SCORE_BANDS ? TILE : unit;
+        banded |= AT(scores->table, i, 0) == SCORE_BANDS;
+    const int64_t samples = banded ? banded_samples(data) : dataset_samples(data);
+    const int unit = banded || samples >= (int64_t)4 * GROUPS * TILE ? TILE : 1;
     pass request = {PASS_SCORE, WITH_CURVATURE | WITH_MOMENTS, .unmixing = unmixing};
     int64_t enough = MAX(MAX(1 << 15, (1 << 20) / k), dataset_samples(data) / 32);
-    request.group_count = cubica_trust_groups(job, data, enough, unit, &request.groups);
+    request.group_count = cubica_trust_groups(job, samples, enough, unit, &request.groups);
     matrix means = cubica_score_means(job, data, scores, &request);
     pair_equations equations = cubica_new_equations(job, data, constraint, &request);
     for (int group = 0; group < means.rows; group++)

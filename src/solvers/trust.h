@@ -3,8 +3,8 @@
  * Every method solves, for each pair, equations of the form <psi_i y_j> = 0. How those vary from one stretch
  * of the recording to the next gives their sampling error, even if samples are correlated, and their slopes
  * turn that into the error of the unmixing: the sandwich estimate. */
-#ifndef CUBICA_TRUST_H
-#define CUBICA_TRUST_H
+#ifndef CUBICA_SOLVERS_TRUST_H
+#define CUBICA_SOLVERS_TRUST_H
 
 #include "solvers/scores.h"
 
@@ -26,7 +26,7 @@ typedef struct {
 } pair_equations;
 
 /* Groups of positions that are enough for the estimate, and cost little. Returns how many. */
-int cubica_trust_groups(job *job, const dataset *data, int64_t most_samples, int unit,
+int cubica_trust_groups(job *job, int64_t samples, int64_t most_samples, int unit,
                         const cubica_span **groups);
 
 pair_equations cubica_new_equations(job *job, const dataset *data, constraint constraint,

@@ -1,4 +1,4 @@
-"""With many channels a fit has the freedom to find features in noise. It must neither keep nor believe them."""
+"""With many channels a fit is free to find features in noise. It must neither keep nor believe them."""
 
 import numpy as np
 import pytest

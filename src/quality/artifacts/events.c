@@ -1,6 +1,7 @@
 #include "quality/artifacts/events.h"
 
-#include "quality/survey.h"
+#include "linalg/order.h"
+#include "quality/profile.h"
 
 #include <math.h>
 
@@ -30,10 +31,10 @@ static double remove_background(double *values, int count) {
     int kept = MIN(count, BACKGROUND_DRAWS);
     for (int i = 0; i < kept; i++)
         draws[i] = values[(int)(fmod(i * 0.6180339887, 1) * count)];
-    double median = median_of(draws, kept), upper = cubica_select(draws, kept, 3 * kept / 4);
+    double median = median_of(draws, kept), upper = cubica_nth_least(draws, kept, 3 * kept / 4);
     for (int t = 0; t < count; t++)
         values[t] -= median;
-    return (upper - cubica_select(draws, kept, kept / 4)) / 1.349;
+    return (upper - cubica_nth_least(draws, kept, kept / 4)) / 1.349;
 }
 
 static double third_moment(const double *values, int count) {

@@ -1,6 +1,6 @@
 /* Blinks and heartbeats in one time course. */
-#ifndef CUBICA_EVENTS_H
-#define CUBICA_EVENTS_H
+#ifndef CUBICA_QUALITY_ARTIFACTS_EVENTS_H
+#define CUBICA_QUALITY_ARTIFACTS_EVENTS_H
 
 #include "base/job.h"
 

@@ -1,6 +1,7 @@
 #include "quality/artifacts/features.h"
 
-#include "quality/survey.h"
+#include "linalg/order.h"
+#include "quality/profile.h"
 
 #include <math.h>
 

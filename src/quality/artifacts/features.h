@@ -1,6 +1,6 @@
 /* What is measured of a component before it is judged. */
-#ifndef CUBICA_FEATURES_H
-#define CUBICA_FEATURES_H
+#ifndef CUBICA_QUALITY_ARTIFACTS_FEATURES_H
+#define CUBICA_QUALITY_ARTIFACTS_FEATURES_H
 
 #include "cubica/artifacts.h"
 #include "quality/artifacts/events.h"

@@ -2,8 +2,8 @@
 #include "quality/artifacts/features.h"
 #include "quality/artifacts/highpass.h"
 #include "quality/components.h"
+#include "quality/profile.h"
 #include "quality/spectra.h"
-#include "quality/survey.h"
 
 #include <math.h>
 
@@ -46,7 +46,7 @@ static cubica_signals gather(job *job, const sampling *s, const row_source *sour
     tile rows = new_rows(job, row_count(source), s->samples);
     int64_t done = 0;
     for (const cubica_span *at = s->excerpts.spans; at < s->excerpts.spans + s->excerpts.count; at++) {
-        cubica_read_rows(job, source, at->start, at->stop - at->start, tile_after(rows, done));
+        cubica_read_rows(job, source, at->start, at->stop - at->start, rows_after(rows, done));
         done += at->stop - at->start;
         cubica_poll_at(job, done, s->samples);
     }

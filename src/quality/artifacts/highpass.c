@@ -81,7 +81,7 @@ static void filter_block(job *job, cubica_highpass *f, cubica_span run, int64_t 
     int from = (int)MAX(run.start - origin, 0), to = (int)MIN(run.stop - origin, length);
     f->held = (cubica_span){0};
     row_source source = channels_of(&f->raw);
-    cubica_read_rows(job, &source, origin + from, to - from, tile_after(f->frame, from));
+    cubica_read_rows(job, &source, origin + from, to - from, rows_after(f->frame, from));
     for (int row = 0; row < f->raw.channels; row++)
         mirror(row_of(f->frame, row), length, from, to);
     cubica_parallel(job, ceil_div(f->raw.channels, GROUP), 100.0 * f->raw.channels * length, filter_group, f);
@@ -114,7 +114,7 @@ static void write_filtered(job *job, cubica_highpass *f, int64_t first, int64_t 
             filter_block(job, f, run, first);
         count = MIN(f->held.stop, stop) - first;
         cubica_buffer buffer = cubica_interleaved_buffer(out, CUBICA_F64, channels);
-        f->wide->store(tile_after(f->frame, f->reach + first - f->held.start), channels, (int)count, &buffer);
+        f->wide->store(rows_after(f->frame, f->reach + first - f->held.start), channels, (int)count, &buffer);
     }
 }
 

@@ -1,6 +1,6 @@
 /* The high-pass, for use inside a job. */
-#ifndef CUBICA_HIGHPASS_H
-#define CUBICA_HIGHPASS_H
+#ifndef CUBICA_QUALITY_ARTIFACTS_HIGHPASS_H
+#define CUBICA_QUALITY_ARTIFACTS_HIGHPASS_H
 
 #include "cubica/artifacts.h"
 #include "quality/artifacts/runs.h"

@@ -1,7 +1,8 @@
 #include "quality/artifacts/runs.h"
 
 #include "engine/selection.h"
-#include "quality/survey.h"
+#include "linalg/order.h"
+#include "quality/profile.h"
 
 #include <math.h>
 #include <string.h>
@@ -22,12 +23,7 @@ void cubica_add_run(job *job, run_list *runs, cubica_span span) {
 }
 
 run_list cubica_chosen_runs(job *job, const cubica_signals *x) {
-    const cubica_options *options = job->options;
-    cubica_options every_sample = *options;
-    every_sample.decimate = 0;
-    job->options = &every_sample;
-    selection chosen = cubica_select_samples(job, x->samples);
-    job->options = options;
+    selection chosen = cubica_select_runs(job, x->samples, 1);
     run_list runs = {0};
     for (const piece *at = chosen.pieces; at < chosen.pieces + chosen.piece_count; at++)
         cubica_add_run(job, &runs, (cubica_span){at->start, at->start + at->count});
@@ -60,7 +56,7 @@ static void mark_jumps(const scan *s, const double *values, int count) {
     }
     if (largest * (1 / JUMP_RATIO + 0.01) * count <= sum) /* so none can be a jump */
         return;
-    double limit = JUMP_RATIO * cubica_select(s->steps, count - 1, (count - 1) * 99 / 100);
+    double limit = JUMP_RATIO * cubica_nth_least(s->steps, count - 1, (count - 1) * 99 / 100);
     for (int t = 1; limit > 0 && t < count; t++)
         s->jumps[t] |= fabs(values[t] - values[t - 1]) > limit;
 }

@@ -1,6 +1,6 @@
 /* The stretches of a recording that hold signal. */
-#ifndef CUBICA_RUNS_H
-#define CUBICA_RUNS_H
+#ifndef CUBICA_QUALITY_ARTIFACTS_RUNS_H
+#define CUBICA_QUALITY_ARTIFACTS_RUNS_H
 
 #include "quality/rows.h"
 

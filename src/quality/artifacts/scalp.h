@@ -1,6 +1,6 @@
 /* Where electrodes with 10-20 and 10-10 names lie on a spherical head. */
-#ifndef CUBICA_SCALP_H
-#define CUBICA_SCALP_H
+#ifndef CUBICA_QUALITY_ARTIFACTS_SCALP_H
+#define CUBICA_QUALITY_ARTIFACTS_SCALP_H
 
 #include "base/job.h"
 

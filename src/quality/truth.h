@@ -1,14 +1,10 @@
 /* What the measures against a known truth share. */
-#ifndef CUBICA_MATCHING_H
-#define CUBICA_MATCHING_H
+#ifndef CUBICA_QUALITY_TRUTH_H
+#define CUBICA_QUALITY_TRUTH_H
 
 #include "quality/rows.h"
 
 #include <math.h>
-
-/* For each row its own column, so that the sum of `merit` is greatest. Needs finite entries, and no more rows
- * than columns. */
-int *cubica_best_matching(job *job, matrix merit);
 
 /* Fails unless the views can be scored against each other, silence aside. */
 void cubica_check_scorable(job *job, const cubica_signals *references, const cubica_signals *estimates);

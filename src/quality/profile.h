@@ -1,6 +1,6 @@
 /* Everything that is asked of each row by itself, in two or three passes over the samples. */
-#ifndef CUBICA_SURVEY_H
-#define CUBICA_SURVEY_H
+#ifndef CUBICA_QUALITY_PROFILE_H
+#define CUBICA_QUALITY_PROFILE_H
 
 #include "cubica/quality.h"
 #include "quality/rows.h"
@@ -12,7 +12,7 @@ typedef struct {
     int envelope_columns; /* at most the number of samples */
     int draws;            /* samples to keep, spread over the recording and the same for all rows */
     bool entropy;         /* needs draws */
-} survey_plan;
+} profile_plan;
 
 typedef struct {
     double least, greatest;
@@ -25,24 +25,17 @@ typedef struct {
     double *draws;
     int draw_count;
     double entropy; /* differential, in nats; -infinity for a flat row */
-} row_survey;
+} row_profile;
 
-row_survey *cubica_survey(job *job, const row_source *source, survey_plan plan);
+row_profile *cubica_profile_rows(job *job, const row_source *source, profile_plan plan);
 
-/* The same rows, less the means that their surveys found. */
-row_source cubica_centred_rows(job *job, const row_source *source, const row_survey *surveys);
-
-/* The value that `rank` of them lie below. Reorders them. */
-double cubica_select(double *values, int count, int rank);
-
-static inline double median_of(double *values, int count) {
-    return cubica_select(values, count, count / 2);
-}
+/* The same rows, less the means that their profiles found. */
+row_source cubica_centred_rows(job *job, const row_source *source, const row_profile *profiles);
 
 /* Draws that cubica_pair_information needs of this many rows. */
 int cubica_draws_for_pairs(int rows);
 
 /* The mutual information of each pair of rows, in bits. */
-matrix cubica_pair_information(job *job, const row_survey *surveys, int rows);
+matrix cubica_pair_information(job *job, const row_profile *profiles, int rows);
 
 #endif

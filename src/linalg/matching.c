@@ -1,5 +1,7 @@
 /* The assignment problem, by shortest augmenting paths (Kuhn 1955; Jonker and Volgenant 1987). */
-#include "quality/matching.h"
+#include "linalg/matrix.h"
+
+#include <math.h>
 
 typedef struct {
     matrix merit;

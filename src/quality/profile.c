@@ -1,4 +1,6 @@
-#include "quality/survey.h"
+#include "quality/profile.h"
+
+#include "linalg/order.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -23,32 +25,11 @@ typedef struct {
 
 typedef struct {
     const kernels *wide;
-    survey_plan plan;
+    profile_plan plan;
     int64_t samples;
-    row_survey *surveys;
+    row_profile *profiles;
     row_tally *tallies;
-} surveying;
-
-double cubica_select(double *values, int count, int rank) {
-    for (int low = 0, high = count - 1; low < high;) {
-        double pivot = values[rank];
-        int i = low, j = high;
-        while (i <= j) {
-            while (i < high && values[i] < pivot)
-                i++;
-            while (j > low && values[j] > pivot)
-                j--;
-            if (i <= j) {
-                double held = values[i];
-                values[i++] = values[j];
-                values[j--] = held;
-            }
-        }
-        low = j < rank ? i : low;
-        high = rank < i ? j : high;
-    }
-    return values[rank];
-}
+} profiling;
 
 /* Sample t lies in piece t pieces / samples. */
 static int64_t piece_start(int64_t piece, int pieces, int64_t samples) {
@@ -56,7 +37,7 @@ static int64_t piece_start(int64_t piece, int pieces, int64_t samples) {
 }
 
 /* How many of the stretch's samples, from its t-th on, share a piece. */
-static int rest_of_piece(const surveying *s, const row_stretch *stretch, int t, int pieces, int *piece) {
+static int rest_of_piece(const profiling *s, const row_stretch *stretch, int t, int pieces, int *piece) {
     *piece = (int)((stretch->first + t) * pieces / s->samples);
     return (int)MIN(stretch->count, piece_start(*piece + 1, pieces, s->samples) - stretch->first) - t;
 }
@@ -66,7 +47,7 @@ static void widen(interval *range, extremes found) {
 }
 
 /* One draw from each piece, at a scattered place in it so that no rhythm is always met in one phase. */
-static void keep_draws(const surveying *s, const row_stretch *stretch) {
+static void keep_draws(const profiling *s, const row_stretch *stretch) {
     int pieces = s->plan.draws;
     double width = (double)s->samples / pieces;
     for (int piece = MAX((int)((double)stretch->first / width) - 1, 0); piece < pieces; piece++) {
@@ -76,18 +57,18 @@ static void keep_draws(const surveying *s, const row_stretch *stretch) {
         if (t >= stretch->count)
             return;
         if (t >= 0)
-            s->surveys[stretch->row].draws[piece] = stretch->values[t];
+            s->profiles[stretch->row].draws[piece] = stretch->values[t];
     }
 }
 
 static void first_look(void *context, const row_stretch *stretch) {
-    const surveying *s = context;
+    const profiling *s = context;
     row_tally *tally = &s->tallies[stretch->row];
     int columns = MAX(s->plan.envelope_columns, 1);
     for (int t = 0, count = 0, column = 0; t < stretch->count; t += count) {
         count = rest_of_piece(s, stretch, t, columns, &column);
         extremes found = s->wide->extremes(stretch->values + t, count);
-        widen(&s->surveys[stretch->row].envelope[column], found);
+        widen(&s->profiles[stretch->row].envelope[column], found);
         tally->least_step = MIN(tally->least_step, found.least_step);
     }
     if (stretch->first == 0)
@@ -102,28 +83,28 @@ static void first_look(void *context, const row_stretch *stretch) {
 
 /* Central bins are about samples^(-1/3) of the middle half wide, if the outermost then reach the extremes.
  * Each holds a whole number of steps, or quantised samples would fall on them like a comb. */
-static void place_histogram(const surveying *s, const row_survey *survey, row_tally *tally) {
+static void place_histogram(const profiling *s, const row_profile *profile, row_tally *tally) {
     double pilot[PILOT_DRAWS] = {0};
-    int count = MIN(PILOT_DRAWS, survey->draw_count);
+    int count = MIN(PILOT_DRAWS, profile->draw_count);
     for (int i = 0; i < count; i++)
-        pilot[i] = survey->draws[(int64_t)i * survey->draw_count / count];
-    double spread = cubica_select(pilot, count, 3 * count / 4) - cubica_select(pilot, count, count / 4);
-    double range = survey->statistics.greatest - survey->statistics.least;
+        pilot[i] = profile->draws[(int64_t)i * profile->draw_count / count];
+    double spread = cubica_nth_least(pilot, count, 3 * count / 4) - cubica_nth_least(pilot, count, count / 4);
+    double range = profile->statistics.greatest - profile->statistics.least;
     double width = MAX(spread / cbrt((double)s->samples), range / (BINS_AN_OCTAVE << 11));
     double step = MAX(MIN(tally->least_step, range), 1e-9 * width);
     tally->scale = BINS_AN_OCTAVE * step * ceil(width / step);
     tally->centre = median_of(pilot, count) - step / 2;
 }
 
-static void after_first_look(const surveying *s, row_survey *survey, row_tally *tally) {
-    interval range = survey->envelope[0];
+static void after_first_look(const profiling *s, row_profile *profile, row_tally *tally) {
+    interval range = profile->envelope[0];
     for (int i = 1; i < s->plan.envelope_columns; i++)
-        widen(&range, (extremes){survey->envelope[i].least, survey->envelope[i].greatest});
-    survey->statistics =
+        widen(&range, (extremes){profile->envelope[i].least, profile->envelope[i].greatest});
+    profile->statistics =
         (cubica_statistics){tally->origin + tally->sum / (double)s->samples, range.least, range.greatest};
     tally->unit = range.greatest - range.least > 1e-300 ? 1 / (range.greatest - range.least) : 0;
     if (s->plan.entropy && tally->unit > 0)
-        place_histogram(s, survey, tally);
+        place_histogram(s, profile, tally);
 }
 
 static void add_powers(power_sums *sums, const double *values, int count, double mean, double unit) {
@@ -141,9 +122,9 @@ static void add_powers(power_sums *sums, const double *values, int count, double
 }
 
 static void second_look(void *context, const row_stretch *stretch) {
-    const surveying *s = context;
+    const profiling *s = context;
     row_tally *tally = &s->tallies[stretch->row];
-    double mean = s->surveys[stretch->row].statistics.mean;
+    double mean = s->profiles[stretch->row].statistics.mean;
     for (int t = 0, count = 0, part = 0; t < stretch->count; t += count) {
         count = rest_of_piece(s, stretch, t, PARTS, &part);
         add_powers(&tally->parts[part], stretch->values + t, count, mean, tally->unit);
@@ -190,8 +171,8 @@ static void finish_statistics(const row_tally *tally, double samples, cubica_sta
     out->skewness_error = sqrt(skewness_scatter * (PARTS - 1) / PARTS);
     out->kurtosis_error = sqrt(kurtosis_scatter * (PARTS - 1) / PARTS);
 
-    double upper = cubica_select(changes, PARTS, 3 * PARTS / 4);
-    double ordinary_error = (upper - cubica_select(changes, PARTS, PARTS / 4)) / 1.349 * sqrt(PARTS);
+    double upper = cubica_nth_least(changes, PARTS, 3 * PARTS / 4);
+    double ordinary_error = (upper - cubica_nth_least(changes, PARTS, PARTS / 4)) / 1.349 * sqrt(PARTS);
     out->kurtosis_z = all.kurtosis / MAX(sqrt(24 / samples), MIN(out->kurtosis_error, 2 * ordinary_error));
     out->kind = out->kurtosis_z > CLASS_THRESHOLD    ? CUBICA_SUPER_GAUSSIAN
                 : out->kurtosis_z < -CLASS_THRESHOLD ? CUBICA_SUB_GAUSSIAN
@@ -212,64 +193,64 @@ static double histogram_entropy(const row_tally *tally, double samples) {
 }
 
 static void count_density(void *context, const row_stretch *stretch) {
-    const surveying *s = context;
-    const row_survey *survey = &s->surveys[stretch->row];
-    if (survey->statistics.kind == CUBICA_FLAT)
+    const profiling *s = context;
+    const row_profile *profile = &s->profiles[stretch->row];
+    if (profile->statistics.kind == CUBICA_FLAT)
         return;
-    double bins = s->plan.density_bins, mean = survey->statistics.mean, width = 2 * s->plan.reach / bins;
-    double scale = 1 / (width * survey->statistics.deviation), weight = 1 / (width * (double)s->samples);
+    double bins = s->plan.density_bins, mean = profile->statistics.mean, width = 2 * s->plan.reach / bins;
+    double scale = 1 / (width * profile->statistics.deviation), weight = 1 / (width * (double)s->samples);
     for (int t = 0; t < stretch->count; t++) {
         double place = (stretch->values[t] - mean) * scale + bins / 2;
         if (place >= 0 && place < bins)
-            survey->density[(int)place] += weight;
+            profile->density[(int)place] += weight;
     }
 }
 
-static surveying begin_survey(job *job, int rows, int64_t samples, survey_plan plan) {
+static profiling begin_profiles(job *job, int rows, int64_t samples, profile_plan plan) {
     plan.draws = (int)MIN(plan.draws, samples);
-    surveying s = {cubica_kernels(DOUBLE), plan, samples, NEW(job, row_survey, rows),
+    profiling s = {cubica_kernels(DOUBLE), plan, samples, NEW(job, row_profile, rows),
                    NEW(job, row_tally, rows)};
     int columns = MAX(plan.envelope_columns, 1);
     for (int row = 0; row < rows; row++) {
-        s.surveys[row] = (row_survey){.density = NEW(job, double, plan.density_bins),
-                                      NEW(job, interval, columns),
-                                      NEW(job, double, plan.draws),
-                                      plan.draws};
+        s.profiles[row] = (row_profile){.density = NEW(job, double, plan.density_bins),
+                                        NEW(job, interval, columns),
+                                        NEW(job, double, plan.draws),
+                                        plan.draws};
         for (int column = 0; column < columns; column++)
-            s.surveys[row].envelope[column] = (interval){INFINITY, -INFINITY};
+            s.profiles[row].envelope[column] = (interval){INFINITY, -INFINITY};
         s.tallies[row].least_step = INFINITY;
         s.tallies[row].histogram = plan.entropy ? NEW(job, double, HISTOGRAM_BINS) : NULL;
     }
     return s;
 }
 
-row_survey *cubica_survey(job *job, const row_source *source, survey_plan plan) {
+row_profile *cubica_profile_rows(job *job, const row_source *source, profile_plan plan) {
     int rows = row_count(source);
     int64_t samples = source->x->samples;
     if (samples < 2)
         cubica_fail(job, CUBICA_BAD_INPUT, "statistics need 2 samples or more, not %" PRId64, samples);
-    surveying s = begin_survey(job, rows, samples, plan);
+    profiling s = begin_profiles(job, rows, samples, plan);
     cubica_for_each_row(job, source, first_look, &s);
     for (int row = 0; row < rows; row++) {
-        after_first_look(&s, &s.surveys[row], &s.tallies[row]);
-        const cubica_statistics *found = &s.surveys[row].statistics;
+        after_first_look(&s, &s.profiles[row], &s.tallies[row]);
+        const cubica_statistics *found = &s.profiles[row].statistics;
         if (!isfinite(found->mean) || !isfinite(found->greatest - found->least))
             cubica_fail(job, CUBICA_BAD_INPUT, "the samples are too large to add up; rescale them");
     }
     cubica_for_each_row(job, source, second_look, &s);
     for (int row = 0; row < rows; row++) {
         const row_tally *tally = &s.tallies[row];
-        finish_statistics(tally, (double)samples, &s.surveys[row].statistics);
-        s.surveys[row].entropy = tally->scale > 0 ? histogram_entropy(tally, (double)samples) : -INFINITY;
+        finish_statistics(tally, (double)samples, &s.profiles[row].statistics);
+        s.profiles[row].entropy = tally->scale > 0 ? histogram_entropy(tally, (double)samples) : -INFINITY;
     }
     if (plan.density_bins)
         cubica_for_each_row(job, source, count_density, &s);
-    return s.surveys;
+    return s.profiles;
 }
 
-row_source cubica_centred_rows(job *job, const row_source *source, const row_survey *surveys) {
+row_source cubica_centred_rows(job *job, const row_source *source, const row_profile *profiles) {
     double *offsets = NEW(job, double, row_count(source));
     for (int row = 0; row < row_count(source); row++)
-        offsets[row] = (source->offsets ? source->offsets[row] : 0) - surveys[row].statistics.mean;
+        offsets[row] = (source->offsets ? source->offsets[row] : 0) - profiles[row].statistics.mean;
     return (row_source){source->x, source->weights, offsets};
 }
