@@ -5,6 +5,7 @@
 #include <math.h>
 #include <string.h>
 
+enum { MOST_SUMMARIES = 8 };
 enum { SHOWN = 40 }; /* bytes of a cell that a message quotes */
 
 static int64_t count_byte(cubica_text text, char byte) {
@@ -70,6 +71,25 @@ static cubica_status parse_row(cubica_file *file, table_cursor *cursor, const ch
     return CUBICA_OK;
 }
 
+static bool names_a_summary(cubica_text cell) {
+    cell.stop -= text_length(cell) > 0 && cell.stop[-1] == ':';
+    return cubica_text_in(
+               cell, "total totals sum mean average avg median min max minimum maximum sd std stdev count") ||
+           cubica_text_is(cell, "grand total");
+}
+
+/* Whether this row and the few after it are all what a spreadsheet adds below its data. */
+static bool only_summaries_follow(table_cursor cursor) {
+    for (int row = 0; row < MOST_SUMMARIES; row++) {
+        if (is_digit(*cursor.at) || *cursor.at == '-' ||
+            !names_a_summary(cubica_table_next_cell(&cursor).text))
+            return false;
+        if (!cubica_table_next_row(&cursor))
+            return true;
+    }
+    return false;
+}
+
 static cubica_status parse_rows(cubica_file *file, cubica_text text, cubica_error *error) {
     table_file *table = file->state;
     int64_t columns = table->dialect.columns, lines = count_byte(text, '\n') + 1;
@@ -84,6 +104,9 @@ static cubica_status parse_rows(cubica_file *file, cubica_text text, cubica_erro
         return out_of_memory(error);
     table_cursor cursor = table->dialect.data;
     do {
+        if (table->rows >= 2 && only_summaries_follow(cursor))
+            return cubica_note(file, error, "the table ends before row %lld, which sums it up",
+                               (long long)cursor.line);
         if (table->rows == room)
             return cubica_refuse(file, error, "most rows lack most of the %lld columns", (long long)columns);
         table->row_starts[table->rows] = cursor.at - text.start;
@@ -156,8 +179,8 @@ static cubica_status fail_with(const char *message, cubica_error *error) {
     return message ? cubica_set_error(error, CUBICA_BAD_INPUT, "%s", message) : out_of_memory(error);
 }
 
-/* A gap in a signal is an error only for those who ask for that signal. A word among the times, such as
- * "Total", shows a row that is no sample at all. */
+/* A gap in a signal is an error only for those who ask for that signal. A word among the times shows a row
+ * that is no sample at all. */
 static cubica_status keep_refusals(cubica_file *file, cubica_error *error) {
     static const char advice[] = " or pass --drop-missing";
     const table_file *table = file->state;
@@ -243,12 +266,22 @@ static cubica_status use_columns(cubica_file *file, cubica_error *error) {
     return CUBICA_OK;
 }
 
+static cubica_text heading_of(const table_dialect *dialect, int64_t column) {
+    table_cursor names = dialect->names;
+    for (int64_t c = dialect->names_shift; c < column && names.more; c++)
+        cubica_table_next_cell(&names);
+    return names.more ? cubica_table_next_cell(&names).text : cubica_text_of("");
+}
+
 /* Each row is a channel, and may begin with its name. */
 static cubica_status use_rows(cubica_file *file, cubica_text text, cubica_error *error) {
     const table_file *table = file->state;
     int64_t columns = table->dialect.columns, named = table->columns[0].numbers == 0,
             samples = columns - named;
     samples -= samples > 0 && table->columns[columns - 1].numbers + table->columns[columns - 1].words == 0;
+    if (samples > 2 && names_a_summary(heading_of(&table->dialect, named + samples - 1)))
+        TRY(cubica_note(file, error, "the table ends before column %lld, which sums it up",
+                        (long long)(named + samples--)));
     for (int64_t c = named; c < named + samples; c++)
         if (table->columns[c].fault_line)
             return fail_with(

@@ -37,6 +37,11 @@ FORMS = {
     "numpy": "# a b c\n" + rows(" ", "{:.18e}".format),
     "pandas": ",a,b,c\n" + rows(before=lambda t: [str(t)]),
     "R": '"a" "b" "c"\n' + rows(" ", before=lambda t: [f'"{t + 1}"']),
+    "total below times": "time,a,b,c\n" + rows(before=lambda t: [str(t / 10)]) + "Total,1,2,3\n",
+    "summaries below dates": "day,a,b,c\n"
+    + rows(before=lambda t: [f"2024-01-{t + 1:02}"])
+    + "\nMEAN:,1,2,3\nSD,4,5,6\n",
+    "a label that is no summary": "kind,a,b,c\n" + rows(before=lambda t: ["mean" if t in (9, 18) else "go"]),
     "time and text": "Time (ms),note,a,b,c\n" + rows(before=lambda t: [str(4 * t), '"so, ""so""\nfar"']),
 }
 
@@ -83,7 +88,7 @@ def test_a_missing_value_is_placed_or_dropped(cubica, cell):
         (PLAIN.encode() + b"1,2\n", "row 22 has 2 cells"),
         (PLAIN.encode() + b"1,2,3,4\n", "row 22 has 4 cells"),
         (b"a\tb\n1,234\t5,678\n2,345\t6,789\n", "decimals or thousands"),
-        (("time,a,b,c\n" + rows(before=lambda t: [str(t / 10)]) + "Total,1,2,3\n").encode(), '"Total"'),
+        (("time,a,b,c\n" + rows(before=lambda t: [str(t / 10)]) + "End,1,2,3\n").encode(), '"End"'),
     ],
 )
 def test_a_bad_table_names_the_cause(cubica, contents, cause):
@@ -135,8 +140,17 @@ def test_device_exports_need_no_option(cubica, real_data, name, signals, samples
     assert result["left_out"]
 
 
-@pytest.mark.parametrize("text", ["a,1,2,3\nb,4,6,5\n", "1,2,3,\n4,6,5,\n", "a,1,2,3,\nb,4,6,5,\n"])
-def test_a_transposed_rows_name_and_last_comma_are_no_samples(cubica, text):
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a,1,2,3\nb,4,6,5\n",
+        "1,2,3,\n4,6,5,\n",
+        "a,1,2,3,\nb,4,6,5,\n",
+        "a,1,2,3\nb,4,6,5\nTotal,5,8,8\n",
+        ",t1,t2,t3,Sum\na,1,2,3,6\nb,4,6,5,15\n",
+    ],
+)
+def test_a_transposed_rows_name_last_comma_and_totals_are_no_samples(cubica, text):
     Path("x.csv").write_text(text)
     assert cubica.values("x.csv", "--transpose").tolist() == [[1, 4], [2, 6], [3, 5]]
     assert cubica.values("x.csv", "--transpose", "--channels", 2).tolist() == [[4], [6], [5]]
