@@ -35,7 +35,12 @@ def _coloured(rng: np.random.Generator, index: int, count: int, samples: int) ->
     return signal.lfilter([1], [1, -2 * radius * np.cos(frequency), radius**2], rng.normal(size=samples))
 
 
-_SOURCES = {"independent": _independent, "skewed": _skewed, "coloured": _coloured}
+def _filtered(rng: np.random.Generator, index: int, count: int, samples: int) -> np.ndarray:
+    """Gaussian noise through a random filter. Unlike resonances, many of these are no more alike than few."""
+    return np.convolve(rng.normal(size=samples), rng.normal(size=16), "same")
+
+
+_SOURCES = {"independent": _independent, "skewed": _skewed, "coloured": _coloured, "filtered": _filtered}
 
 
 @lru_cache(maxsize=1)

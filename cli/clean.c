@@ -204,8 +204,11 @@ static cubica_status clean(cli_run *run) {
     const char **paths, *which = cubica_cli_value(run, "remove");
     int count;
     CHECK(cubica_cli_values(run, NULL, &paths, &count));
-    if (removes_by_number(run) && cubica_cli_list(run, "remove", which, &(cubica_list){0}) != CUBICA_OK)
+    cubica_status listed =
+        removes_by_number(run) ? cubica_cli_list(run, "remove", which, &(cubica_list){0}) : CUBICA_OK;
+    if (listed == CUBICA_BAD_OPTION)
         return cubica_cli_misuse(run, "--remove takes auto, none, or numbers such as 1,3, not \"%s\"", which);
+    CHECK(listed);
     CHECK(check_method(run));
     CHECK(check_destinations(run, count));
     bool batch = count > 1 || is_folder(cubica_cli_value(run, "output"));

@@ -1,6 +1,7 @@
 /* A model as one JSON object, with a member for each of its fields. */
 #include "writer.h"
 
+#include <errno.h>
 #include <jansson.h>
 #include <string.h>
 
@@ -125,7 +126,10 @@ static cubica_status load_model(cubica_pool *pool, const char *path, cubica_mode
     cubica_text text;
     TRY(cubica_read_text(pool, path, INT32_MAX, &text, error));
     json_error_t syntax;
+    errno = 0;
     json_t *root = json_loadb(text.start, text_length(text), JSON_REJECT_DUPLICATES, &syntax);
+    if (!root && errno == ENOMEM) /* which Jansson reports as bad syntax */
+        return out_of_memory(error);
     if (!root)
         return cubica_set_error(error, CUBICA_BAD_INPUT,
                                 "%s: this is not a model in JSON: line %d, column %d: %s", path, syntax.line,

@@ -2,7 +2,7 @@
 
 #include "support.h"
 
-enum { N = CALL_CHANNELS, MOST_CALLS = 100 };
+enum { N = CALL_CHANNELS, MOST_CALLS = 100, MOST_FIELDS = 40 };
 
 static double mixture[CALL_SAMPLES * N];
 static cubica_signals clean;
@@ -62,6 +62,69 @@ static cubica_status convolve(call_site *site) {
     return cubica_convolve(&site->x, responses, &out, &site->options, &site->error);
 }
 
+static cubica_status score_gain(call_site *site) {
+    return cubica_score_gain(mixture, mixture + 99, N, N, NULL, site->out, NULL, site->out + 1, NULL,
+                             &site->error);
+}
+
+static cubica_status model_from_fields(call_site *site) {
+    cubica_field fields[MOST_FIELDS];
+    int count = 0;
+    for (; count < MOST_FIELDS && cubica_model_field_at(room_model, count); count++)
+        fields[count] = *cubica_model_field_at(room_model, count);
+    cubica_model *model = NULL;
+    cubica_status status = cubica_model_from_fields(fields, count, &model, &site->error);
+    return keep_model(site, status, model);
+}
+
+/* A cluster whose blocks are slices of the mixture. Its workers' calls fail as the fit's own do. */
+static const int64_t EDGES[] = {0, 1700, CALL_SAMPLES};
+
+static cubica_status run_share(const cubica_pass_request *request, const cubica_share *share,
+                               cubica_error *error) {
+    static const cubica_options alone = {.threads = 1};
+    _Alignas(64) float tiles[CALL_SAMPLES * N];
+    cubica_signals samples =
+        cubica_slice(&clean, EDGES[share->block], EDGES[share->block + 1] - EDGES[share->block]);
+    cubica_block block = {share->block, &samples, share->tile_bytes ? tiles : NULL, share->tile_bytes};
+    cubica_status status =
+        block.tiles ? cubica_pack_block(&block, request->dataset, &alone, error) : CUBICA_OK;
+    if (status != CUBICA_OK)
+        return status;
+    return cubica_run_block(&block, request->dataset, request->pass, share->sums, share->sum_count, &alone,
+                            error);
+}
+
+static cubica_status run_shares(void *context, const cubica_pass_request *request, cubica_error *error) {
+    (void)context;
+    cubica_status status = CUBICA_OK;
+    for (int i = 0; status == CUBICA_OK && i < request->share_count; i++)
+        status = run_share(request, &request->shares[i], error);
+    return status;
+}
+
+static cubica_status gather(void *context, const int64_t *samples, int64_t count, void *out,
+                            cubica_error *error) {
+    (void)context, (void)error;
+    for (int64_t i = 0; i < count; i++)
+        memcpy((double *)out + i * N, mixture + samples[i] * N, N * sizeof(double));
+    return CUBICA_OK;
+}
+
+static cubica_status read_mixture(void *context, int64_t first, int64_t count, void *out,
+                                  cubica_error *error) {
+    (void)context, (void)error;
+    memcpy(out, mixture + first * N, count * N * sizeof(double));
+    return CUBICA_OK;
+}
+
+static cubica_status fit_on_cluster(call_site *site) {
+    static const cubica_cluster cluster = {EDGES, LENGTH(EDGES) - 1, run_shares, gather};
+    site->x = cubica_streamed(read_mixture, NULL, CUBICA_F64, CALL_SAMPLES, N);
+    site->x.cluster = &cluster;
+    return fit(site);
+}
+
 #define X &site->x
 #define OPTIONS &site->options
 #define OUT(offset) (void *)(site->out + (offset))
@@ -108,6 +171,10 @@ static const call OTHER_CALLS[] = {
     {"find_artifacts", find_artifacts},
     {"report", report},
     {"convolve", convolve},
+    {"score_gain", score_gain, .has_own_input = true},
+    {"model_from_fields", model_from_fields, .has_own_input = true},
+    {"picard on a cluster", fit_on_cluster, {"picard"}, .has_own_input = true},
+    {"sobi on a cluster", fit_on_cluster, {"sobi"}, .has_own_input = true},
     PLAIN_CALLS(LIST)};
 
 int prepare_calls(void **state) {

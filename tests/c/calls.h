@@ -3,6 +3,7 @@
 #define TESTS_CALLS_H
 
 #include <cubica.h>
+#include <stdbool.h>
 
 enum { CALL_SAMPLES = 4000, CALL_CHANNELS = 3 };
 
@@ -17,6 +18,7 @@ typedef struct {
     const char *name;
     cubica_status (*run)(call_site *site);
     cubica_options options;
+    bool has_own_input; /* it does not read the site's view */
 } call;
 
 /* Fixtures for a cmocka group. */

@@ -7,6 +7,8 @@ static const char *const NAMES[CALL_CHANNELS] = {"Fz", "Cz", "Pz"};
 static void assert_every_call_refuses(void (*spoil)(call_site *site), const char *words) {
     int wrong = 0;
     for (int i = 0; call_at(i); i++) {
+        if (call_at(i)->has_own_input)
+            continue;
         call_site *site = new_site(call_at(i));
         spoil(site);
         cubica_status status = call_at(i)->run(site);

@@ -99,7 +99,7 @@ static void fail_each(event event) {
         long index = 0;
         while (fail_once(call_at(i), event, index))
             index++;
-        if (index == 0 && event != PROGRESS)
+        if (index == 0 && (event == ALLOCATION || (event == READ && !call_at(i)->has_own_input)))
             fail_msg("%s had nothing to fail", call_at(i)->name);
     }
 }
