@@ -15,7 +15,7 @@ VENV ?= .venv
 BUILD_PACKAGES = gcc binutils libc6-dev meson ninja-build pkgconf libopenblas-serial-dev libsndfile1-dev \
 	libjansson-dev libmatio-dev
 PYTHON_PACKAGES = gcc binutils libc6-dev python3-dev python3-venv
-TEST_PACKAGES = libcmocka-dev chromium g++
+TEST_PACKAGES = libcmocka-dev chromium g++ git
 
 IN_VENV = PATH="$(abspath $(VENV))/bin:$$PATH"
 

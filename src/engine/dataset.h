@@ -54,6 +54,7 @@ typedef enum {
     PASS_HISTOGRAM,
     PASS_RADII,
     PASS_MARKS,
+    PASS_QUIET,
     PASS_KINDS
 } pass_kind;
 

@@ -1,6 +1,8 @@
-/* Passes for moments of higher order, and for lagged ones. */
+/* Passes for moments of higher order, and for lagged and weighted ones. */
 #include "engine/passes.h"
 #include "engine/tiles.h"
+
+#include <math.h>
 
 pair_sums cubica_pair_sums(double *values, int rows) {
     layout layout = {values};
@@ -126,3 +128,32 @@ static void run_lagged(const pass_block *block, double *values) {
 }
 
 const pass_type cubica_lagged_pass = {lagged_shape, run_lagged};
+
+static pass_shape quiet_shape(const pass *pass, int rows) {
+    (void)pass;
+    return (pass_shape){(size_t)rows * rows + 1, rows + 1, rows * (rows + 8.0) + 64};
+}
+
+static void run_quiet(const pass_block *block, double *sums) {
+    const kernels *kernels = block->kernels;
+    const int rows = block->rows;
+    tile weights = {block->spare.values, 0}, weighted = tile_from(block->spare, 1);
+    double values[TILE];
+    cubica_buffer wide = cubica_planar_buffer(values, CUBICA_F64, TILE);
+    kernels->square_sums(block->y, rows, TILE, weights.values);
+    kernels->store(weights, 1, TILE, &wide);
+    for (int band = 0; band < BANDS; band++) {
+        double energy = 0;
+        for (int t = band; t < TILE; t += BANDS)
+            energy += values[t];
+        const double weight = pow(LEAST_QUIET + energy / (BAND_WIDTH * rows), -QUIET_POWER);
+        for (int t = band; t < TILE; t += BANDS)
+            values[t] = weight;
+        sums[rows * rows] += BAND_WIDTH * weight;
+    }
+    kernels->from_double(values, weights.values, TILE);
+    kernels->multiply(weights, block->y, weighted, rows, TILE);
+    kernels->gram(weighted, rows, block->y, rows, TILE, sums, rows);
+}
+
+const pass_type cubica_quiet_pass = {quiet_shape, run_quiet};

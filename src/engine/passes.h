@@ -112,6 +112,12 @@ enum {
 };
 enum { MARKED, RUN_COUNT, FIRST_RUN, MOST_RUNS = 1024 };
 
+/* PASS_QUIET, in the cosine domain, weighs each band of each tile by (LEAST_QUIET + m)^-QUIET_POWER, where m
+ * is the mean square of its coefficients in all rows. The sums are the k x k matrix <weight y_i y_j>, and
+ * <weight>. */
+enum { QUIET_POWER = 4 };
+static const double LEAST_QUIET = 1e-6;
+
 /* The rest is for the engine. */
 
 typedef struct {
@@ -144,7 +150,7 @@ typedef struct {
 
 extern const pass_type cubica_moments_pass, cubica_survey_pass, cubica_copy_pass, cubica_first_bad_pass,
     cubica_pairs_pass, cubica_tensor_pass, cubica_score_pass, cubica_projection_pass, cubica_lagged_pass,
-    cubica_histogram_pass, cubica_radii_pass, cubica_marks_pass;
+    cubica_histogram_pass, cubica_radii_pass, cubica_marks_pass, cubica_quiet_pass;
 
 static inline const void *narrow_parameters(const pass_block *block, int row, int column) {
     return (const char *)block->narrow +

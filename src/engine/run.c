@@ -20,6 +20,7 @@ static const pass_type *const PASS_TYPES[PASS_KINDS] = {
     [PASS_SCORE] = &cubica_score_pass,     [PASS_PROJECTION] = &cubica_projection_pass,
     [PASS_LAGGED] = &cubica_lagged_pass,   [PASS_HISTOGRAM] = &cubica_histogram_pass,
     [PASS_RADII] = &cubica_radii_pass,     [PASS_MARKS] = &cubica_marks_pass,
+    [PASS_QUIET] = &cubica_quiet_pass,
 };
 
 /* A stretch that one thread sums. */

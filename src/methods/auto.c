@@ -9,20 +9,24 @@ enum { FEWEST_TILES = 4 };
 enum { TRIAL_STEPS = 40 };
 
 /* Two fits of a true model disagree by about 0.7; see `disagreement`. */
-static const double MOST_DISAGREEMENT = 2.5, LEAST_DISAGREEMENT_FROM_NOISE = 1.5;
+static const double MOST_DISAGREEMENT = 2.5;
 
 static const double RESOLVED_LEAK = 0.003;
 
-/* In dB of predicted SIR: a gain that no false model shows, and a source that is separated at all. */
-static const double DECISIVE_GAIN = 15, SEPARATED = 15;
+/* In dB of predicted SIR: a gain that no false model shows. */
+static const double DECISIVE_GAIN = 15;
+
+static double negentropy(const learned *models, int source) {
+    return fmax(log(2 * M_PI * M_E) / 2 - models->entropies[source], 0);
+}
 
 /* Gives the time-frequency model to each source that it describes clearly better than its density does.
  * Returns how many sources changed their model. */
 static int choose_models(band_survey bands, learned *models) {
-    const double gaussian_entropy = log(2 * M_PI * M_E) / 2;
+
     int changed = 0;
     for (int i = 0; i < models->axes.rows; i++) {
-        bool better = bands.gains[i] > 1.5 * fmax(gaussian_entropy - models->entropies[i], 0);
+        bool better = bands.gains[i] > 1.5 * negentropy(models, i);
         changed += better != models->in_bands[i];
         models->in_bands[i] = better;
     }
@@ -60,13 +64,6 @@ static double mean_sir(matrix leaks) {
     return sum / leaks.rows;
 }
 
-static bool all_separated(matrix leaks) {
-    for (int i = 0; i < leaks.rows; i++)
-        if (predicted_sir(leaks, i) < SEPARATED)
-            return false;
-    return true;
-}
-
 static void adopt(fit *fit, const struct fit *trial, const char *name) {
     int earlier_steps = fit->outcome.iterations;
     *fit = *trial;
@@ -74,25 +71,26 @@ static void adopt(fit *fit, const struct fit *trial, const char *name) {
     fit->chosen = name;
 }
 
-/* Where every output has a floor of noise, sharp densities may gain by giving the noise an output of its own,
- * at the price of merging two sources. The fit then disagrees with a blunt one, whose outputs are clearer. */
-static bool prefer_blunt_fit(fit *fit, band_survey bands) {
-    const double audible_noise = 2e-4, clear_gain = 0.1, marked_structure = 0.02;
+/* Time-frequency models are all that is used then, so no source may need its density. Real EEG, whose sources
+ * are not independent, has clearer outputs without them. */
+static bool allow_for_noise(fit *fit, const learned *models, band_survey bands) {
+    const double audible_noise = 2e-5, slight_structure = 0.02, slight_loss = 0.05;
     bool has_quiet_tiles = false;
-    for (int i = 0; i < fit->unmixing.rows; i++)
-        has_quiet_tiles |= bands.gains[i] > marked_structure;
-    if (!has_quiet_tiles || bands.least_noise < audible_noise || mean_sir(fit->leaks) < SEPARATED)
+    for (int i = 0; i < fit->unmixing.rows; i++) {
+        if (negentropy(models, i) > slight_structure + 2 * fmax(bands.gains[i], 0))
+            return false;
+        has_quiet_tiles |= bands.gains[i] > slight_structure;
+    }
+    matrix noise =
+        has_quiet_tiles && bands.least_noise > audible_noise ? cubica_find_sensor_noise(fit) : (matrix){0};
+    if (!noise.values)
         return false;
-    struct fit blunt = cubica_fit_bluntly(fit);
-    if (!all_separated(blunt.leaks) || disagreement(&blunt, fit) < LEAST_DISAGREEMENT_FROM_NOISE)
+    struct fit trial = *fit;
+    trial.unmixing = cubica_clone(fit->job, fit->unmixing);
+    if (!cubica_separate_from_noise(&trial, noise) ||
+        cubica_clarity(&trial) < cubica_clarity(fit) - slight_loss)
         return false;
-    cubica_step_towards_least_noise(&blunt);
-    if (cubica_clarity(&blunt) < cubica_clarity(fit) + clear_gain)
-        return false;
-    adopt(fit, &blunt, "picard");
-    cubica_remark(fit->remarks, NULL,
-                  "auto chose picard, with a step towards the least noise: sensor noise limits "
-                  "this separation, and learned densities would fit the noise");
+    adopt(fit, &trial, "spectral");
     return true;
 }
 
@@ -104,8 +102,9 @@ static double support_for(const fit *trial, const fit *first) {
     return gain > DECISIVE_GAIN || disagreement(first, trial) < MOST_DISAGREEMENT ? gain : -1;
 }
 
-/* A false model converges slowly, so it is judged after a few steps as well as at the end. */
-static void try_bands(fit *fit, learned *models) {
+/* A false model converges slowly, so it is judged after a few steps as well as at the end. Returns its
+ * support. */
+static double try_bands(fit *fit, learned *models) {
     const int most_steps = models->most_steps, freedom = models->crowd.size;
     struct fit trial = *fit;
     trial.unmixing = cubica_clone(fit->job, fit->unmixing);
@@ -120,33 +119,31 @@ static void try_bands(fit *fit, learned *models) {
         gain = support_for(&trial, fit);
     }
     models->fit = fit;
-    if (gain > 0) {
+    if (gain > 0)
         adopt(fit, &trial, "spectral");
-        cubica_remark(fit->remarks, NULL,
-                      "auto chose spectral: time-frequency models raise the predicted SIR by %.0f dB", gain);
-    } else {
-        cubica_remark(fit->remarks, NULL, "auto chose adaptive: time-frequency models %s",
-                      gain < 0 ? "disagree with it by more than its sampling error"
-                               : "predict no better separation");
-    }
+    return gain;
 }
 
-static void choose(fit *fit, learned *models) {
-    if (fit->unmixing.rows > 1 && dataset_samples(&fit->input.white) >= (int64_t)FEWEST_TILES * TILE) {
-        /* Mixtures of many spectra are all but white, and their rotation is arbitrary so far. */
-        if (models->crowd.size > 0)
-            cubica_sort_crowd_by_lags(fit, models->crowd);
-        band_survey bands = cubica_survey_bands(fit, models->crowd.size);
-        if (prefer_blunt_fit(fit, bands))
-            return;
-        if (choose_models(bands, models) > 0) {
-            try_bands(fit, models);
-            return;
-        }
-    }
-    cubica_remark(
-        fit->remarks, NULL,
-        "auto chose adaptive: no source shows more structure in time and frequency than in its density");
+/* Returns the reason for the choice. */
+static const char *choose(fit *fit, learned *models) {
+    const char *const unstructured =
+        "no source shows more structure in time and frequency than in its density";
+    if (fit->unmixing.rows == 1 || dataset_samples(&fit->input.white) < (int64_t)FEWEST_TILES * TILE)
+        return unstructured;
+    /* Mixtures of many spectra are all but white, and their rotation is arbitrary so far. */
+    if (models->crowd.size > 0)
+        cubica_sort_crowd_by_lags(fit, models->crowd);
+    band_survey bands = cubica_survey_bands(fit, models->crowd.size);
+    const bool any_in_bands = choose_models(bands, models) > 0;
+    const double gain = any_in_bands ? try_bands(fit, models) : 0;
+    if (allow_for_noise(fit, models, bands))
+        return "there is sensor noise, which it measured where the sources are quiet, and allowed for";
+    if (!any_in_bands)
+        return unstructured;
+    if (gain > 0)
+        return cubica_format(fit->job, "time-frequency models raise the predicted SIR by %.0f dB", gain);
+    return gain < 0 ? "time-frequency models disagree with it by more than its sampling error"
+                    : "time-frequency models predict no better separation";
 }
 
 static void warn_if_convolutive(const fit *fit) {
@@ -159,7 +156,8 @@ static void warn_if_convolutive(const fit *fit) {
 static void separate(fit *fit) {
     learned models = cubica_learn_densities(fit);
     fit->chosen = "adaptive";
-    choose(fit, &models);
+    const char *reason = choose(fit, &models);
+    cubica_remark(fit->remarks, NULL, "auto chose %s: %s", fit->chosen, reason);
     warn_if_convolutive(fit);
 }
 

@@ -1,17 +1,20 @@
-/* What auto does when sensor noise, and not sampling error, limits a separation. */
-#ifndef CUBICA_METHODS_NOISY_H
-#define CUBICA_METHODS_NOISY_H
+/* Separation under sensor noise. The unmixing spreads that noise over all outputs, and a likelihood that
+ * takes them to be independent bends to undo this. Where sources have pauses or gaps in their spectra the
+ * noise can be measured, and allowed for. */
+#ifndef CUBICA_NOISY_H
+#define CUBICA_NOISY_H
 
 #include "methods/method.h"
 
-/* Refits with one blunt score for all sources, which has nothing to gain from fitting the noise. */
-fit cubica_fit_bluntly(const fit *sharp);
+/* The covariance of the white data where all sources are quiet; or NULL values, if that is rather the
+ * sources' own floor, which is correlated among the channels and not among the outputs. */
+matrix cubica_find_sensor_noise(const fit *fit);
 
-/* Moves each row towards the least Gaussian output near it, which is the one with the best ratio of signal to
- * noise and interference (Koldovsky and Tichavsky 2006). */
-void cubica_step_towards_least_noise(const fit *fit);
+/* Refits with time-frequency models, and leaves the outputs that are nearest to the sources in mean square.
+ * False if that breaks down. */
+bool cubica_separate_from_noise(fit *fit, matrix noise);
 
-/* The mean log of the outputs' distance from a Gaussian: a stand-in for their mean signal-to-noise ratio. */
+/* How far the outputs are from Gaussian, as a mean of logarithms. */
 double cubica_clarity(const fit *fit);
 
 #endif

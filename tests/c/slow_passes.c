@@ -157,6 +157,18 @@ static void marks(const pass *pass, stretch samples, double *sums) {
     sums[RUN_COUNT] = MIN(runs, MOST_RUNS);
 }
 
+static void quiet(matrix y, double *sums) {
+    for (int t = 0; t < y.columns; t++) {
+        double energy = 0;
+        for (int member = 0; member < BAND_WIDTH; member++)
+            energy += radius(y, t / TILE * TILE + t % BANDS + member * BANDS);
+        double weight = pow(LEAST_QUIET + energy / BAND_WIDTH / y.rows, -QUIET_POWER);
+        for (int i = 0; i < y.rows * y.rows; i++)
+            sums[i] += weight * AT(y, i / y.rows, t) * AT(y, i % y.rows, t);
+        sums[y.rows * y.rows] += weight;
+    }
+}
+
 void slow_pass(const pass *pass, stretch samples, double *sums) {
     switch (pass->kind) {
     case PASS_MOMENTS:
@@ -180,6 +192,9 @@ void slow_pass(const pass *pass, stretch samples, double *sums) {
         break;
     case PASS_LAGGED:
         lagged(pass->parameters, samples, sums);
+        break;
+    case PASS_QUIET:
+        quiet(samples.y, sums);
         break;
     case PASS_MARKS:
         marks(pass, samples, sums);

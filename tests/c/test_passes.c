@@ -254,6 +254,10 @@ JOB_TEST(histograms) {
     check_pass(job, options, (pass){PASS_RADII, .parameters = {(double[]){1, 4}, 1, 2}}, NULL);
 }
 
+JOB_TEST(quiet_bands) {
+    check_pass(job, options, (pass){PASS_QUIET, .domain = COSINE}, NULL);
+}
+
 JOB_TEST(marks) {
     check_pass(job, options, (pass){PASS_MARKS, MARK_FAR, .parameters = {(double[]){6}, 1, 1}}, NULL);
     check_pass(job, options, (pass){PASS_MARKS, MARK_STILL, .parameters = {(double[]){12}, 1, 1}}, NULL);
@@ -285,6 +289,7 @@ int main(void) {
         cmocka_unit_test(lagged),
         cmocka_unit_test(histograms),
         cmocka_unit_test(marks),
+        cmocka_unit_test(quiet_bands),
         cmocka_unit_test(the_first_bad_sample_is_the_earliest_selected),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

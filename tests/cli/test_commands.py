@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -220,7 +221,8 @@ def test_a_full_disk_leaves_nothing(cubica, mixture, output):
 
 def test_an_interrupt_leaves_nothing(cubica, mixture):
     words = [cubica.path, "separate", "x.npy", "-o", "-", "--model", "m.json", *QUICK]
-    with subprocess.Popen(words, stdout=subprocess.PIPE) as process:
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a shell's background jobs ignore it
+    with subprocess.Popen(words, stdout=subprocess.PIPE, preexec_fn=heed) as process:
         process.stdout.read(1)  # The model is under its temporary name, and the pipe is about to fill.
         time.sleep(0.05)
         process.send_signal(signal.SIGINT)

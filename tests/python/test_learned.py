@@ -99,17 +99,23 @@ def worst_snr(outputs, sources):
     return 10 * np.log10(shared.max(1) / (1 - shared.max(1))).min()
 
 
-def test_auto_does_not_trade_a_source_for_the_sensor_noise():
-    losses = []
+@pytest.mark.parametrize(("weakest", "noise"), [(0.07, 0.11), (0.3, 0.11), (0.3, 0.02)])
+def test_under_sensor_noise_auto_is_near_the_best_of_all_unmixings(weakest, noise):
     for seed in range(4):
         rng = np.random.default_rng(seed)
         sources = bursts(rng, 4)
         sources /= sources.std(0)
         left, _, right = np.linalg.svd(rng.normal(size=(4, 4)))
-        x = sources @ (left * [1.7, 1.3, 0.8, 0.07] @ right).T + 0.11 * rng.normal(size=sources.shape)
-        ours, blunt = (worst_snr(fit(x, method).transform(x), sources) for method in ("auto", "picard"))
-        losses.append(blunt - ours)
-    assert np.mean(losses) < 0.25
+        x = sources @ (left * [1.7, 1.3, 0.8, weakest] @ right).T + noise * rng.normal(size=sources.shape)
+        best = x @ np.linalg.lstsq(x, sources, rcond=None)[0]
+        assert worst_snr(fit(x).transform(x), sources) > worst_snr(best, sources) - 0.1
+
+
+@pytest.mark.parametrize("channels", [2, 3, 4])
+def test_the_sources_own_floors_are_not_taken_for_noise(channels):
+    for seed in range(8):
+        data = mix(coloured(np.random.default_rng(seed))[:, :channels], seed)
+        assert "noise" not in fit(data.x).notes_[-1]
 
 
 def test_real_speech_gains_far_over_fastica():
