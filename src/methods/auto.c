@@ -13,8 +13,9 @@ static const double MOST_DISAGREEMENT = 2.5;
 
 static const double RESOLVED_LEAK = 0.003;
 
-/* In dB of predicted SIR: a gain that no false model shows. */
-static const double DECISIVE_GAIN = 15;
+/* In dB of predicted SIR: a gain that no false model shows, one beyond the prediction's error, and what a fit
+ * of mere noise can reach. */
+static const double DECISIVE_GAIN = 15, CLEAR_GAIN = 3, SIR_BY_CHANCE = 10;
 
 static double negentropy(const learned *models, int source) {
     return fmax(log(2 * M_PI * M_E) / 2 - models->entropies[source], 0);
@@ -102,6 +103,15 @@ static double support_for(const fit *trial, const fit *first) {
     return gain > DECISIVE_GAIN || disagreement(first, trial) < MOST_DISAGREEMENT ? gain : -1;
 }
 
+/* Whether a fit that is slow to converge promises enough, for all sources or for one. */
+static bool is_worth_finishing(const fit *trial, const fit *first, double gain) {
+    for (int i = 0; i < trial->leaks.rows; i++)
+        if (predicted_sir(trial->leaks, i) >
+            fmax(predicted_sir(first->leaks, i), SIR_BY_CHANCE) + CLEAR_GAIN * 3)
+            return true;
+    return gain > CLEAR_GAIN;
+}
+
 /* A false model converges slowly, so it is judged after a few steps as well as at the end. Returns its
  * support. */
 static double try_bands(fit *fit, learned *models) {
@@ -113,6 +123,8 @@ static double try_bands(fit *fit, learned *models) {
     cubica_learn_with_bands(&trial, models);
     models->most_steps = most_steps;
     double gain = support_for(&trial, fit);
+    if (gain > 0 && !trial.outcome.converged && !is_worth_finishing(&trial, fit, gain))
+        gain = 0;
     if (gain > 0 &&
         (choose_models(cubica_survey_bands(&trial, freedom), models) > 0 || !trial.outcome.converged)) {
         cubica_learn_with_bands(&trial, models);
@@ -143,7 +155,7 @@ static const char *choose(fit *fit, learned *models) {
     if (gain > 0)
         return cubica_format(fit->job, "time-frequency models raise the predicted SIR by %.0f dB", gain);
     return gain < 0 ? "time-frequency models disagree with it by more than its sampling error"
-                    : "time-frequency models predict no better separation";
+                    : "time-frequency models predict no clearly better separation";
 }
 
 static void warn_if_convolutive(const fit *fit) {

@@ -41,11 +41,12 @@ matrix cubica_find_sensor_noise(const fit *fit) {
     matrix noise = fit->input.covariance;
     for (int round = 0; round < NOISE_ROUNDS; round++)
         noise = covariance_of_quiet_bands(fit, noise);
-    /* Both limits did best on mixtures of recorded sounds, which have floors of their own. */
+    /* These limits did best on mixtures of recorded sounds, which have floors of their own too. */
+    const double by_chance = 0.1 + 12 * sampling_error(&fit->input.white);
     double in_channels = largest_correlation(cubica_congruent(job, fit->input.colouring, noise));
     double in_outputs = largest_correlation(cubica_congruent(job, fit->unmixing, noise));
     if (!(cubica_largest_entry(noise) > 0) || in_channels > 0.8 ||
-        in_outputs < 0.1 + 12 * sampling_error(&fit->input.white))
+        in_outputs < fmax(in_channels / 2, by_chance))
         return (matrix){0};
     decomposition eigen = cubica_eigensystem(job, noise);
     for (int i = 0; i < noise.rows; i++)

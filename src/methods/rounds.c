@@ -9,6 +9,10 @@ enum {
     CURVATURE_PERIOD = 6
 };
 
+/* Sources with like spectra wander among the chance wells of their tiles' variances, and gain nothing by it.
+ */
+enum { BANDED_PATIENCE = 4, LAST_BANDED_STEPS = 100 };
+
 /* A density that is this much sharper than a Gaussian is fitted no closer than that: heavy tails make the
  * last digits of the likelihood rough, and slow to descend. */
 static const double SHARPEST_DENSITY = 100;
@@ -74,6 +78,20 @@ static bool play_round(rounds *r, bool first) {
     return !warming && !unfinished && has_settled(r->move, previous_move);
 }
 
+/* Gives up after `patience` rounds in a row that move no less than an earlier one. Returns whether it
+ * settled. */
+static bool play_rounds(rounds *r, int patience) {
+    const int most_rounds = r->rung->last ? MOST_ROUNDS : MOST_ROUGH_ROUNDS;
+    double least_move = INFINITY;
+    for (int round = 0, waited = 0; round < most_rounds && waited < patience && has_steps_left(r); round++) {
+        if (play_round(r, round == 0))
+            return true;
+        waited = r->move < least_move ? 0 : waited + 1;
+        least_move = fmin(least_move, r->move);
+    }
+    return false;
+}
+
 outcome cubica_learn_on_rung(fit *fit, const rung *rung, void *context) {
     learned *l = context;
     const bool banded = count_in_bands(l) > 0;
@@ -88,12 +106,9 @@ outcome cubica_learn_on_rung(fit *fit, const rung *rung, void *context) {
     r.likelihood.sharpest = banded ? INFINITY : SHARPEST_DENSITY;
     r.limits = (descent_limits){rung->last ? tolerance_or(fit, error / 10) : error / 2, l->most_steps,
                                 .curvature_floor = 0.01, .longest_step = 0.5};
-    const int most_rounds = rung->last ? MOST_ROUNDS : MOST_ROUGH_ROUNDS;
-    bool settled = false;
-    for (int round = 0; round < most_rounds && !settled && has_steps_left(&r); round++)
-        settled = play_round(&r, round == 0);
+    const bool settled = play_rounds(&r, banded ? BANDED_PATIENCE : MOST_ROUNDS);
     if (rung->last && !r.outcome.converged && has_steps_left(&r))
-        descend_further(&r, MOST_LEARNED_STEPS);
+        descend_further(&r, banded && !settled ? LAST_BANDED_STEPS : MOST_LEARNED_STEPS);
     /* A discrete source's density is so sharp that rounding stops the descent short of any gradient. */
     r.outcome.converged |= r.outcome.stalled && settled && fit->options->tolerance == 0;
     return r.outcome;

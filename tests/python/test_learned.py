@@ -178,3 +178,11 @@ def test_auto_warns_of_a_room():
     with pytest.warns(cubica.CubicaWarning) as caught:
         cubica.ICA(sample_rate=16000).fit(x)
     assert any(w.category is cubica.ConvolutiveWarning and "ilrma" in str(w.message) for w in caught)
+
+
+def test_many_swelling_sources_are_not_taken_for_noisy():
+    for seed in range(6):
+        rng = np.random.default_rng(seed)
+        loudness = np.repeat(np.exp(0.3 * rng.normal(size=(2000, 16))), 50, axis=0)
+        sources = signal.lfilter([1], [1, -0.8], loudness * rng.normal(size=loudness.shape), axis=0)
+        assert "noise" not in fit(sources @ rng.normal(size=(16, 16))).notes_[-1]
