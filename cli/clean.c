@@ -13,6 +13,7 @@ static const cli_flag flags[] = {
 };
 
 static const double HIGHPASS_HZ = 1;
+static const char *const DESTINATIONS[] = {"output", "report", "eeglab", "model"};
 
 typedef struct {
     cli_input input;
@@ -35,6 +36,13 @@ static bool reads_model(const cli_run *run) {
     return removes_by_number(run) && cubica_cli_value(run, "model");
 }
 
+static const char *first_destination(const cli_run *run) {
+    const char *path = NULL;
+    for (int i = 0; !path && i < LENGTH(DESTINATIONS); i++)
+        path = cubica_cli_value(run, DESTINATIONS[i]);
+    return path;
+}
+
 static void free_filter(void *filter) {
     cubica_highpass_free(filter);
 }
@@ -53,6 +61,8 @@ static cubica_status filter_input(cli_run *run, cleaning *job) {
     run->options.segments = cubica_highpass_runs(filter, &run->options.segment_count);
     if (cubica_cli_is_small(run, &job->filtered, true))
         CHECK(cubica_cli_load(run, &job->filtered));
+    else if (!reads_model(run))
+        CHECK(cubica_cli_spill(run, first_destination(run), &job->filtered));
     return cubica_cli_share_memory(run);
 }
 
@@ -188,14 +198,14 @@ static cubica_status check_method(cli_run *run) {
 }
 
 static cubica_status check_destinations(cli_run *run, int inputs) {
-    static const char *const destinations[] = {"output", "report", "eeglab", "model"};
+
     bool any = false;
-    for (int i = 0; i < LENGTH(destinations) - reads_model(run); i++) {
-        const char *path = cubica_cli_value(run, destinations[i]);
+    for (int i = 0; i < LENGTH(DESTINATIONS) - reads_model(run); i++) {
+        const char *path = cubica_cli_value(run, DESTINATIONS[i]);
         any |= path != NULL;
         if (path && inputs > 1 && !is_folder(path))
             return cubica_cli_misuse(run, "for several recordings, --%s takes a folder/, with the slash",
-                                     destinations[i]);
+                                     DESTINATIONS[i]);
     }
     return any ? CUBICA_OK : cubica_cli_misuse(run, "say where to write with -o");
 }

@@ -83,7 +83,7 @@ CUBICA_API cubica_signals cubica_slice(const cubica_signals *x, int64_t first, i
 CUBICA_API cubica_buffer cubica_interleaved_buffer(void *data, cubica_type type, int channels);
 CUBICA_API cubica_buffer cubica_planar_buffer(void *data, cubica_type type, int64_t samples);
 
-/* Converts any view to floating point. NaN and infinity pass through. */
+/* Converts any view to floating point, on the calling thread. NaN and infinity pass through. */
 CUBICA_API cubica_status cubica_copy(const cubica_signals *x, const cubica_buffer *out, cubica_error *error);
 
 #endif

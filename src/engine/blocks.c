@@ -190,5 +190,6 @@ static void checked_copy(job *job, const cubica_signals *x, const cubica_buffer 
 }
 
 cubica_status cubica_copy(const cubica_signals *x, const cubica_buffer *out, cubica_error *error) {
-    RETURN_JOB(NULL, error, checked_copy, x, out);
+    static const cubica_options alone = {.threads = 1};
+    RETURN_JOB(&alone, error, checked_copy, x, out);
 }

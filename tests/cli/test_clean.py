@@ -1,6 +1,8 @@
 """cubica clean, on simulated and real EEG."""
 
 import json
+import os
+import resource
 import subprocess
 import sys
 from pathlib import Path
@@ -179,6 +181,23 @@ def test_a_long_recording_streams_within_its_memory(cubica, head, unsanitized):
     printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     assert "removed   1  blink" in printed
     assert int(printed.split()[-1]) <= 80 * 1024
+
+
+def test_a_scratch_file_changes_nothing_and_is_not_needed(cubica, head, unsanitized):
+    def no_room_for_floats():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (3 * x.size, 3 * x.size))
+
+    x = np.tile(head.with_artifacts("blink"), (6, 1))
+    head.save("x.edf", x)
+    words = ["clean", "x.edf", "--method", "cubica34", "-o"]
+    cubica(*words, "held.edf")
+    cubica(*words, "spilt.edf", "--memory", "80M")
+    cubica(*words, "filtered.edf", "--memory", "80M", preexec_fn=no_room_for_floats)
+    assert sorted(os.listdir()) == ["filtered.edf", "held.edf", "spilt.edf", "x.edf"]
+    held = cubica.values("held.edf")
+    assert np.abs(held - x).max() > 100
+    for name in ("spilt.edf", "filtered.edf"):
+        np.testing.assert_allclose(cubica.values(name), held, atol=0.05)
 
 
 @pytest.mark.parametrize("name", ["S001R03", "S002R01"])

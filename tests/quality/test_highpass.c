@@ -130,6 +130,36 @@ static void bad_input_is_explained(void **state) {
     assert_null(filter);
 }
 
+static cubica_status count_reads(void *total, int64_t first, int64_t count, void *to, cubica_error *failure) {
+    cubica_signals x = raw_view(), part = cubica_slice(&x, first, count);
+    cubica_buffer buffer = cubica_interleaved_buffer(to, CUBICA_F64, CHANNELS);
+    *(int64_t *)total += count;
+    return cubica_copy(&part, &buffer, failure);
+}
+
+static void two_readers_far_apart_do_not_undo_each_others_work(void **state) {
+    (void)state;
+    enum { STEP = 100 };
+    fill_with_noise(0);
+    int64_t total = 0;
+    cubica_signals x = cubica_streamed(count_reads, &total, CUBICA_F64, SAMPLES, CHANNELS);
+    x.sample_rate = RATE;
+    cubica_highpass *filter = NULL;
+    assert_ok(cubica_highpass_open(&x, 5, &(cubica_options){.threads = 2}, &filter, &error));
+    cubica_buffer buffer = cubica_planar_buffer(out, CUBICA_F64, SAMPLES);
+    assert_ok(cubica_copy(cubica_highpass_signals(filter), &buffer, &error));
+    total = 0;
+    for (int turn = 0; turn < SAMPLES / STEP; turn++) {
+        int first = turn % 2 * SAMPLES / 2 + turn / 2 * STEP;
+        cubica_signals part = cubica_slice(cubica_highpass_signals(filter), first, STEP);
+        buffer.data = &again[0][first];
+        assert_ok(cubica_copy(&part, &buffer, &error));
+    }
+    assert_true(total < 3 * SAMPLES / 2);
+    assert_memory_equal(out, again, sizeof out);
+    cubica_highpass_free(filter);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(tones_keep_their_phase_and_drift_goes),
@@ -137,6 +167,7 @@ int main(void) {
         cmocka_unit_test(glitches_and_resets_do_not_ring),
         cmocka_unit_test(nothing_crosses_an_edge),
         cmocka_unit_test(slices_threads_and_streams_give_the_same_bits),
+        cmocka_unit_test(two_readers_far_apart_do_not_undo_each_others_work),
         cmocka_unit_test(bad_input_is_explained),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

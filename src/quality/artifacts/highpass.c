@@ -18,6 +18,12 @@ typedef struct {
     void *scratch;
 } workspace;
 
+typedef struct {
+    tile samples;
+    cubica_span held; /* those that are filtered, from the `reach`-th on */
+    int64_t last_use;
+} frame;
+
 struct cubica_highpass {
     job *owner; /* of the memory, if the filter was opened by itself */
     cubica_options options;
@@ -30,8 +36,10 @@ struct cubica_highpass {
     double *gains;
     workspace *workspaces;
 
-    tile frame;
-    cubica_span held; /* the samples that the frame now holds filtered, from its `reach`-th on */
+    /* Each thread of a fit reads at a place of its own, and would otherwise undo the others' work. */
+    frame *frames, *current;
+    int frame_count;
+    int64_t uses;
 };
 
 static void design(job *job, cubica_highpass *f, double edge) {
@@ -52,40 +60,40 @@ static void design(job *job, cubica_highpass *f, double edge) {
 static void filter_group(void *context, int64_t index, int thread) {
     const cubica_highpass *f = context;
     const workspace *space = &f->workspaces[thread];
-    tile frame = tile_from(f->frame, index * GROUP), gains = {f->gains, 0};
+    tile group = tile_from(f->current->samples, index * GROUP), gains = {f->gains, 0};
     int rows = (int)MIN(GROUP, f->raw.channels - index * GROUP), length = f->tables.length;
     /* Otherwise a flat channel would come out as rounding noise, which a fit would take for a source. */
     for (int row = 0; row < rows; row++) {
-        double *values = row_of(frame, row), offset = values[f->reach];
+        double *values = row_of(group, row), offset = values[f->reach];
         for (int t = 0; t < length; t++)
             values[t] -= offset;
     }
-    f->wide->fourier(&f->tables, frame, rows, space->re, space->im, space->scratch);
+    f->wide->fourier(&f->tables, group, rows, space->re, space->im, space->scratch);
     f->wide->multiply(space->re, gains, space->re, rows, length / 2 + 1);
     f->wide->multiply(space->im, gains, space->im, rows, length / 2 + 1);
-    f->wide->inverse_fourier(&f->tables, space->re, space->im, rows, frame, space->scratch);
+    f->wide->inverse_fourier(&f->tables, space->re, space->im, rows, group, space->scratch);
 }
 
 /* Fills the frame outside entries `from` to `to` - 1 with their mirror image, as often as it takes. */
-static void mirror(double *frame, int length, int from, int to) {
+static void mirror(double *values, int length, int from, int to) {
     int period = MAX(2 * (to - from - 1), 1);
     for (int t = from - 1; t >= 0; t--)
-        frame[t] = frame[2 * from - t < to ? 2 * from - t : t + period];
+        values[t] = values[2 * from - t < to ? 2 * from - t : t + period];
     for (int t = to; t < length; t++)
-        frame[t] = frame[2 * (to - 1) - t >= from ? 2 * (to - 1) - t : t - period];
+        values[t] = values[2 * (to - 1) - t >= from ? 2 * (to - 1) - t : t - period];
 }
 
 static void filter_block(job *job, cubica_highpass *f, cubica_span run, int64_t sample) {
     int64_t start = sample - (sample - run.start) % f->hop, origin = start - f->reach;
     int length = f->tables.length;
     int from = (int)MAX(run.start - origin, 0), to = (int)MIN(run.stop - origin, length);
-    f->held = (cubica_span){0};
+    f->current->held = (cubica_span){0};
     row_source source = channels_of(&f->raw);
-    cubica_read_rows(job, &source, origin + from, to - from, rows_after(f->frame, from));
+    cubica_read_rows(job, &source, origin + from, to - from, rows_after(f->current->samples, from));
     for (int row = 0; row < f->raw.channels; row++)
-        mirror(row_of(f->frame, row), length, from, to);
+        mirror(row_of(f->current->samples, row), length, from, to);
     cubica_parallel(job, ceil_div(f->raw.channels, GROUP), 100.0 * f->raw.channels * length, filter_group, f);
-    f->held = (cubica_span){start, MIN(start + f->hop, run.stop)};
+    f->current->held = (cubica_span){start, MIN(start + f->hop, run.stop)};
 }
 
 /* The first run that ends after this sample, or an empty one at the end of the recording. */
@@ -101,6 +109,22 @@ static cubica_span run_from(const cubica_highpass *f, int64_t sample) {
     return low < f->runs.count ? f->runs.spans[low] : (cubica_span){INT64_MAX, INT64_MAX};
 }
 
+static bool holds(const frame *frame, int64_t sample) {
+    return sample >= frame->held.start && sample < frame->held.stop;
+}
+
+/* The frame that holds the sample, or else the one that its reader has just finished, or else the stalest. */
+static frame *frame_for(const cubica_highpass *f, int64_t sample) {
+    frame *stalest = f->frames, *finished = NULL;
+    for (frame *at = f->frames; at < f->frames + f->frame_count; at++) {
+        if (holds(at, sample))
+            return at;
+        finished = holds(at, sample - 1) ? at : finished;
+        stalest = at->last_use < stalest->last_use ? at : stalest;
+    }
+    return finished ? finished : stalest;
+}
+
 static void write_filtered(job *job, cubica_highpass *f, int64_t first, int64_t stop, double *out) {
     int channels = f->raw.channels;
     for (int64_t count = 0; first < stop; first += count, out += count * channels) {
@@ -110,11 +134,14 @@ static void write_filtered(job *job, cubica_highpass *f, int64_t first, int64_t 
             memset(out, 0, count * channels * sizeof(double));
             continue;
         }
-        if (first < f->held.start || first >= f->held.stop)
+        f->current = frame_for(f, first);
+        f->current->last_use = ++f->uses;
+        if (!holds(f->current, first))
             filter_block(job, f, run, first);
-        count = MIN(f->held.stop, stop) - first;
+        count = MIN(f->current->held.stop, stop) - first;
         cubica_buffer buffer = cubica_interleaved_buffer(out, CUBICA_F64, channels);
-        f->wide->store(rows_after(f->frame, f->reach + first - f->held.start), channels, (int)count, &buffer);
+        f->wide->store(rows_after(f->current->samples, f->reach + first - f->current->held.start), channels,
+                       (int)count, &buffer);
     }
 }
 
@@ -135,6 +162,15 @@ static void check_edge(job *job, const cubica_signals *x, double hertz) {
                     lowest, x->sample_rate / 2, hertz);
 }
 
+static void make_frames(job *job, cubica_highpass *f) {
+    const int64_t bytes = (int64_t)f->raw.channels * f->tables.length * (int64_t)sizeof(double);
+    const int64_t wanted = MIN(job->threads, f->raw.samples / f->hop / 8);
+    f->frame_count = wanted > 1 ? (int)MAX(1, MIN(wanted, cubica_memory_budget(job) / 4 / bytes)) : 1;
+    f->frames = NEW(job, frame, f->frame_count);
+    for (int i = 0; i < f->frame_count; i++)
+        f->frames[i].samples = new_rows(job, f->raw.channels, f->tables.length);
+}
+
 cubica_highpass *cubica_new_highpass(job *job, const cubica_signals *x, double hertz, run_list runs) {
     check_edge(job, x, hertz);
     int64_t longest = 0;
@@ -152,8 +188,7 @@ cubica_highpass *cubica_new_highpass(job *job, const cubica_signals *x, double h
                            cubica_kernels(DOUBLE),
                            cubica_fourier_tables(job, length),
                            reach,
-                           length - 2 * reach,
-                           .frame = new_rows(job, x->channels, length)};
+                           length - 2 * reach};
     f->filtered.origin = x->origin;
     f->filtered.sample_rate = x->sample_rate;
     f->filtered.names = x->names;
@@ -164,6 +199,7 @@ cubica_highpass *cubica_new_highpass(job *job, const cubica_signals *x, double h
         f->workspaces[i] =
             (workspace){new_rows(job, GROUP, length / 2 + 1), new_rows(job, GROUP, length / 2 + 1),
                         cubica_allocate(job, fourier_scratch_bytes(length), 1)};
+    make_frames(job, f);
     design(job, f, hertz / x->sample_rate);
     return f;
 }
