@@ -5,6 +5,7 @@
  * Only the multiply-adds of matrix products count as work: scores, loads and sums are overhead. Each time is
  * the best of several, and the samples are too many for the second-level cache. */
 #include "engine/passes.h"
+#include "base/random.h"
 #include "peak.h"
 
 #include <math.h>
@@ -54,8 +55,8 @@ static matrix noise(job *job, int rows, int columns, double reach) {
     static uint64_t seed;
     matrix m = {cubica_allocate(job, (size_t)rows * columns, sizeof(double)), rows, columns};
     for (size_t i = 0; i < entries(m); i++) {
-        seed = seed * 6364136223846793005U + 1442695040888963407U;
-        m.values[i] = reach * ((double)(seed >> 11) * 0x1p-52 - 1);
+
+        m.values[i] = reach * ((double)(next_random(&seed) >> 11) * 0x1p-52 - 1);
     }
     return m;
 }

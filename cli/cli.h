@@ -178,7 +178,6 @@ cubica_status cubica_cli_convolved(cli_run *run, const cubica_signals *responses
                                    cubica_signals *mixture);
 /* Adds Gaussian noise of a deviation for each channel to a view of floats or doubles. */
 cubica_status cubica_cli_add_noise(cli_run *run, const double *deviations, uint64_t seed, cubica_signals *x);
-cubica_status cubica_cli_number_channels(cli_run *run, const char *stem, cubica_signals *x);
 
 /* random.c */
 void cubica_cli_gaussian_pair(uint64_t seed, uint64_t index, float pair[2]);

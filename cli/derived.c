@@ -105,7 +105,7 @@ static cubica_status make_view(cli_run *run, derivation recipe, cubica_signals *
 }
 
 /* Padded with zeros, so that files named after them sort in order. */
-cubica_status cubica_cli_number_channels(cli_run *run, const char *stem, cubica_signals *x) {
+static cubica_status number_channels(cli_run *run, const char *stem, cubica_signals *x) {
     const char **names;
     CHECK(cubica_cli_take(run, x->channels, sizeof *names, &names));
     for (int c = 0; c < x->channels; c++)
@@ -118,7 +118,7 @@ cubica_status cubica_cli_sources(cli_run *run, const cubica_model *model, const 
                                  cubica_signals *sources) {
     CHECK(make_view(run, (derivation){*x, .channels = cubica_model_components(model), .model = model},
                     sources));
-    return cubica_cli_number_channels(run, "source", sources);
+    return number_channels(run, "source", sources);
 }
 
 cubica_status cubica_cli_without(cli_run *run, const cubica_model *model, const cubica_signals *x,
@@ -134,7 +134,7 @@ cubica_status cubica_cli_mixture(cli_run *run, const cubica_signals *matrix, con
                                  cubica_signals *mixture) {
     CHECK(
         make_view(run, (derivation){*x, .channels = (int)matrix->samples, .matrix = matrix->data}, mixture));
-    return cubica_cli_number_channels(run, "mixture", mixture);
+    return number_channels(run, "mixture", mixture);
 }
 
 cubica_status cubica_cli_convolved(cli_run *run, const cubica_signals *responses, const cubica_signals *x,
@@ -143,7 +143,7 @@ cubica_status cubica_cli_convolved(cli_run *run, const cubica_signals *responses
     for (int k = 0; k < x->channels; k++)
         recipe.before = responses[k].samples > recipe.before ? responses[k].samples : recipe.before;
     CHECK(make_view(run, recipe, mixture));
-    return cubica_cli_number_channels(run, "mixture", mixture);
+    return number_channels(run, "mixture", mixture);
 }
 
 cubica_status cubica_cli_add_noise(cli_run *run, const double *deviations, uint64_t seed, cubica_signals *x) {

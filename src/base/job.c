@@ -80,7 +80,7 @@ void *cubica_duplicate(job *job, const void *values, size_t count, size_t size) 
     return count ? memcpy(memory, values, count * size) : memory;
 }
 
-char *cubica_format(job *job, const char *format, ...) {
+char *cubica_print(job *job, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;

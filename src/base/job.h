@@ -48,7 +48,7 @@ _Noreturn void cubica_fail(job *job, cubica_status status, const char *format, .
 void *cubica_allocate(job *job, size_t count, size_t size) __attribute__((returns_nonnull));
 void *cubica_allocate_zeros(job *job, size_t count, size_t size) __attribute__((returns_nonnull));
 void *cubica_duplicate(job *job, const void *values, size_t count, size_t size);
-char *cubica_format(job *job, const char *format, ...) __attribute__((format(printf, 2, 3)));
+char *cubica_print(job *job, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 /* One region that outlives marks, for work that is repeated too often to allocate. A call voids the last. */
 void *cubica_scratch(job *job, size_t bytes);

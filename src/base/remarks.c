@@ -20,15 +20,15 @@ const char *cubica_list_members(job *job, const char *noun, const bool *listed, 
     int total = 0, shown = 0;
     for (int i = 0; i < count; i++)
         total += listed[i];
-    const char *text = cubica_format(job, "%s%s", noun, total == 1 ? "" : "s");
+    const char *text = cubica_print(job, "%s%s", noun, total == 1 ? "" : "s");
     for (int i = 0; i < count && shown < MOST_SHOWN; i++) {
         if (!listed[i])
             continue;
         const char *separator = shown == 0 ? " " : shown == total - 1 ? " and " : ", ";
         bool named = names && names[i] && *names[i] && strlen(names[i]) <= LONGEST_NAME;
-        text = named ? cubica_format(job, "%s%s\"%s\"", text, separator, names[i])
-                     : cubica_format(job, "%s%s%d", text, separator, i + count_from);
+        text = named ? cubica_print(job, "%s%s\"%s\"", text, separator, names[i])
+                     : cubica_print(job, "%s%s%d", text, separator, i + count_from);
         shown++;
     }
-    return shown < total ? cubica_format(job, "%s and %d more", text, total - shown) : text;
+    return shown < total ? cubica_print(job, "%s and %d more", text, total - shown) : text;
 }

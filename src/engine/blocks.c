@@ -46,8 +46,8 @@ void cubica_check_buffer(job *job, const cubica_buffer *out) {
 
 const char *cubica_channel_label(job *job, const cubica_signals *x, int channel) {
     if (x->names && x->names[channel] && *x->names[channel])
-        return cubica_format(job, "channel \"%s\"", x->names[channel]);
-    return cubica_format(job, "channel %d", channel + x->count_from);
+        return cubica_print(job, "channel \"%s\"", x->names[channel]);
+    return cubica_print(job, "channel %d", channel + x->count_from);
 }
 
 void cubica_refuse_value(job *job, const cubica_signals *x, int64_t sample, int channel, double value) {
@@ -153,26 +153,20 @@ bool cubica_finite_rows(const kernels *wide, tile samples, int rows, int count) 
 typedef struct {
     const kernels *wide;
     int channels;
-    const cubica_buffer *out; /* or NULL */
+    const cubica_buffer *out;
     bool checked;
 } copying;
 
 static bool copy_block(void *context, const sample_block *block) {
     const copying *copy = context;
-    if (copy->out) {
-        cubica_buffer out = buffer_from(copy->out, block->first);
-        copy->wide->store(block->samples, copy->channels, block->count, &out);
-    }
+    cubica_buffer out = buffer_from(copy->out, block->first);
+    copy->wide->store(block->samples, copy->channels, block->count, &out);
     return !copy->checked || cubica_finite_rows(copy->wide, block->samples, copy->channels, block->count);
 }
 
 static void copy_samples(job *job, const cubica_signals *x, const cubica_buffer *out, bool checked) {
     copying copy = {cubica_kernels(DOUBLE), x->channels, out, checked};
     cubica_for_each_block(job, x, 0, LOAD_WORK * x->channels, copy_block, &copy);
-}
-
-void cubica_check_finite(job *job, const cubica_signals *x) {
-    copy_samples(job, x, NULL, true);
 }
 
 tile cubica_load_rows(job *job, const cubica_signals *x, const kernels *kernels, int64_t extra) {

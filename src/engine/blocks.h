@@ -28,9 +28,6 @@ const char *cubica_channel_label(job *job, const cubica_signals *x, int channel)
 _Noreturn void cubica_refuse_value(job *job, const cubica_signals *x, int64_t sample, int channel,
                                    double value);
 
-/* Fails, saying where, at the first NaN or infinity. Returns if there is none. */
-void cubica_check_finite(job *job, const cubica_signals *x);
-
 /* Samples first to first + count - 1 of x as doubles, in rows that the task may overwrite. `spare` has the
  * rows that were asked for. Both belong to `thread`. Returning false says that the samples are not finite. */
 typedef struct {

@@ -48,8 +48,8 @@ static void carry_matrix(courier *courier, matrix *m) {
 static void carry_signature(courier *courier, const char *kind) {
     enum { LONGEST = 64 };
     char ours[LONGEST] = {0}, theirs[LONGEST];
-    const char *text = cubica_format(courier->job, "%s of cubica %s, %d-bit, byte order %d", kind,
-                                     cubica_version(), 8 * (int)sizeof(void *), __BYTE_ORDER__);
+    const char *text = cubica_print(courier->job, "%s of cubica %s, %d-bit, byte order %d", kind,
+                                    cubica_version(), 8 * (int)sizeof(void *), __BYTE_ORDER__);
     memcpy(ours, text, MIN(strlen(text), LONGEST - 1));
     memcpy(theirs, ours, LONGEST);
     CARRY(courier, theirs);

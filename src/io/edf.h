@@ -50,11 +50,24 @@ static inline int64_t edf_record_start(const edf_file *edf, int64_t record) {
     return (edf->signal_count + 1LL) * EDF_HEADER_UNIT + record * edf->record_bytes;
 }
 
+static inline int edf_digital_top(const edf_file *edf) {
+    return edf->width == 2 ? INT16_MAX : (1 << 23) - 1;
+}
+
 cubica_text cubica_edf_field(const edf_file *edf, edf_field field, int signal);
 /* Sets the signal's gain and zero. False if the ranges give none. */
 bool cubica_edf_calibrate(edf_signal *signal, double physical_low, double physical_high);
 
 cubica_status cubica_edf_read_annotations(cubica_file *file, cubica_error *error);
+
+/* Header text is printable ASCII, padded with spaces. False if the text had to change. */
+bool cubica_edf_set_field(const edf_file *edf, edf_field field, int signal, const char *text);
+void cubica_edf_set_count(const edf_file *edf, edf_field field, int signal, int64_t count);
+cubica_status cubica_edf_set_range(const edf_file *edf, edf_signal *signal, cubica_range range,
+                                   const char *path, cubica_error *error);
+/* Puts `count` samples of a channel, from the block's `first`, at `position` in a record. */
+void cubica_edf_encode(const edf_file *edf, const edf_signal *signal, const cubica_signals *block,
+                       int channel, int64_t first, int64_t count, char *record, int64_t position);
 
 cubica_status cubica_edf_begin(cubica_writer *writer, cubica_error *error);
 cubica_status cubica_edf_append(cubica_writer *writer, const cubica_signals *block, cubica_error *error);

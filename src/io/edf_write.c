@@ -1,92 +1,10 @@
-/* Writes EDF+ and BDF+, and writes a file back with new samples. */
+/* Writes EDF+ and BDF+. */
 #include "edf.h"
 
 #include <math.h>
 #include <string.h>
 
 enum { MAX_RECORDS = 99999999 };
-
-/* Header text is printable ASCII, padded with spaces. False if the text had to change. */
-static bool set_field(const edf_file *edf, edf_field field, int signal, const char *text) {
-    cubica_text room = cubica_edf_field(edf, field, signal);
-    char *out = memset(edf->header + (room.start - edf->header), ' ', text_length(room));
-    bool exact = true;
-    for (; *text && out < room.stop; text++) {
-        bool micro = strncmp(text, "\u00B5", 2) == 0 || strncmp(text, "\u03BC", 2) == 0;
-        bool plain = *text >= ' ' && *text <= '~';
-        if ((*text & 0xC0) != 0x80) {
-            *out++ = (char)(micro ? 'u' : plain ? *text : '_');
-            exact &= plain || micro;
-        }
-    }
-    return exact && !*text;
-}
-
-static void set_count(const edf_file *edf, edf_field field, int signal, int64_t count) {
-    char text[CUBICA_NUMBER_ROOM];
-    cubica_format_fixed(count, 0, text);
-    set_field(edf, field, signal, text);
-}
-
-/* Rounds a limit outward, to the most digits that its field can hold, and returns what readers will see. */
-static double set_limit(const edf_file *edf, edf_field field, int signal, double limit, double peak) {
-    bool ordinary = peak >= 1e-3 && peak < 1e6;
-    char text[CUBICA_NUMBER_ROOM];
-    for (int exponent = ordinary ? -6 : (int)floor(log10(peak)) - 5;; exponent++) {
-        double scaled = limit / pow(10, exponent);
-        int64_t digits = (int64_t)(field == EDF_PHYSICAL_LOW ? floor(scaled) : ceil(scaled));
-        int length = ordinary ? cubica_format_fixed(digits, exponent, text)
-                              : snprintf(text, sizeof text, "%llde%d", (long long)digits, exponent);
-        if (length <= EDF_NUMBER_WIDTH)
-            break;
-    }
-    set_field(edf, field, signal, text);
-    return cubica_parse_real(cubica_text_of(text), '.', &limit) ? limit : NAN;
-}
-
-static cubica_status set_range(const edf_file *edf, edf_signal *signal, cubica_range range, const char *path,
-                               cubica_error *error) {
-    signal->digital_high = edf->width == 2 ? INT16_MAX : (1 << 23) - 1;
-    signal->digital_low = -signal->digital_high - 1;
-    set_count(edf, EDF_DIGITAL_LOW, signal->number, (int64_t)signal->digital_low);
-    set_count(edf, EDF_DIGITAL_HIGH, signal->number, (int64_t)signal->digital_high);
-    double steps = signal->digital_high - signal->digital_low, peak = fmax(-range.low, range.high);
-    double low, high;
-    if (range.whole && range.high - range.low <= steps && range.low > -1e7 && range.high < 8e7) {
-        /* A gain of 1 keeps codes and counts exact. */
-        low = range.low >= signal->digital_low && range.high <= signal->digital_high ? signal->digital_low
-                                                                                     : range.low;
-        high = low + steps;
-        set_count(edf, EDF_PHYSICAL_LOW, signal->number, (int64_t)low);
-        set_count(edf, EDF_PHYSICAL_HIGH, signal->number, (int64_t)high);
-    } else if (peak > 1e-290 && peak < 1e290) {
-        low = set_limit(edf, EDF_PHYSICAL_LOW, signal->number, range.low, peak);
-        high = set_limit(edf, EDF_PHYSICAL_HIGH, signal->number, fmax(range.high, low + 1e-6 * peak), peak);
-    } else {
-        low = high = 0;
-    }
-    if (cubica_edf_calibrate(signal, low, high))
-        return CUBICA_OK;
-    return cubica_set_error(error, CUBICA_BAD_INPUT,
-                            "%s: this format cannot hold signal %d, with its peak of %g", path,
-                            signal->number + 1, peak);
-}
-
-/* Puts `count` samples of a channel, from the block's `first`, at `position` in a record. */
-static void encode(const edf_file *edf, const edf_signal *signal, const cubica_signals *block, int channel,
-                   int64_t first, int64_t count, char *record, int64_t position) {
-    char *out = record + signal->offset + position * edf->width;
-    long top = edf->width == 2 ? INT16_MAX : (1 << 23) - 1;
-    double zero = signal->zero, steps_per_unit = 1 / signal->gain;
-    for (int64_t t = first; t < first + count; t++) {
-        long digital = lrint((block_value(block, t, channel) - zero) * steps_per_unit);
-        digital = digital > top ? top : digital < -top - 1 ? -top - 1 : digital;
-        *out++ = (char)digital;
-        *out++ = (char)(digital >> 8);
-        if (edf->width == 3)
-            *out++ = (char)(digital >> 16);
-    }
-}
 
 typedef struct {
     edf_file edf;
@@ -197,23 +115,23 @@ static void describe_recording(const edf_file *edf, cubica_date start) {
                  &months[3L * (start.month - 1)], start.year);
     else
         start = (cubica_date){1985, 1, 1, start.hour, start.minute, start.second};
-    set_field(edf, EDF_RECORDING, 0, text);
+    cubica_edf_set_field(edf, EDF_RECORDING, 0, text);
     snprintf(text, sizeof text, "%02d.%02d.%02d", start.day, start.month, start.year % 100);
-    set_field(edf, EDF_DATE, 0, text);
+    cubica_edf_set_field(edf, EDF_DATE, 0, text);
     snprintf(text, sizeof text, "%02d.%02d.%02d", start.hour, start.minute, (int)start.second);
-    set_field(edf, EDF_TIME, 0, text);
+    cubica_edf_set_field(edf, EDF_TIME, 0, text);
     memcpy(edf->header,
            edf->width == 2 ? "0       "
                            : "\xFF"
                              "BIOSEMI",
            EDF_NUMBER_WIDTH);
-    set_field(edf, EDF_PATIENT, 0, "X X X X");
-    set_field(edf, EDF_VARIANT, 0, edf->width == 2 ? "EDF+C" : "BDF+C");
-    set_count(edf, EDF_HEADER_BYTES, 0, edf_record_start(edf, 0));
-    set_count(edf, EDF_RECORDS, 0, edf->records);
-    set_count(edf, EDF_SIGNALS, 0, edf->signal_count);
+    cubica_edf_set_field(edf, EDF_PATIENT, 0, "X X X X");
+    cubica_edf_set_field(edf, EDF_VARIANT, 0, edf->width == 2 ? "EDF+C" : "BDF+C");
+    cubica_edf_set_count(edf, EDF_HEADER_BYTES, 0, edf_record_start(edf, 0));
+    cubica_edf_set_count(edf, EDF_RECORDS, 0, edf->records);
+    cubica_edf_set_count(edf, EDF_SIGNALS, 0, edf->signal_count);
     format_seconds(edf->duration, text);
-    set_field(edf, EDF_DURATION, 0, text);
+    cubica_edf_set_field(edf, EDF_DURATION, 0, text);
 }
 
 static cubica_status describe_signals(const cubica_writer *writer, edf_writing *job, cubica_error *error) {
@@ -223,13 +141,13 @@ static cubica_status describe_signals(const cubica_writer *writer, edf_writing *
         bool is_channel = i < writer->channels;
         *signal = (edf_signal){i, is_channel ? job->per_record : signal->per_record, edf->record_bytes};
         edf->record_bytes += signal->per_record * edf->width;
-        set_count(edf, EDF_PER_RECORD, i, signal->per_record);
-        TRY(set_range(edf, signal, is_channel ? writer->ranges[i] : (cubica_range){0, 0, true}, writer->path,
-                      error));
+        cubica_edf_set_count(edf, EDF_PER_RECORD, i, signal->per_record);
+        TRY(cubica_edf_set_range(edf, signal, is_channel ? writer->ranges[i] : (cubica_range){0, 0, true},
+                                 writer->path, error));
         if (!is_channel)
-            set_field(edf, EDF_LABEL, i, edf->width == 2 ? "EDF Annotations" : "BDF Annotations");
-        else if (!set_field(edf, EDF_LABEL, i, writer->names[i]) +
-                 !set_field(edf, EDF_UNIT, i, writer->units[i]))
+            cubica_edf_set_field(edf, EDF_LABEL, i, edf->width == 2 ? "EDF Annotations" : "BDF Annotations");
+        else if (!cubica_edf_set_field(edf, EDF_LABEL, i, writer->names[i]) +
+                 !cubica_edf_set_field(edf, EDF_UNIT, i, writer->units[i]))
             TRY(cubica_outputs_add_note(
                 writer->outputs, error,
                 "%s: the name or unit of \"%s\" is changed to fit 16 and 8 ASCII characters", writer->path,
@@ -277,7 +195,7 @@ static void write_record(edf_writing *job, FILE *stream) {
 static void put_samples(edf_writing *job, const cubica_signals *block, int64_t first, int64_t count,
                         FILE *stream) {
     for (int c = 0; c < block->channels; c++)
-        encode(&job->edf, &job->edf.channels[c], block, c, first, count, job->record, job->filled);
+        cubica_edf_encode(&job->edf, &job->edf.channels[c], block, c, first, count, job->record, job->filled);
     job->filled += count;
     if (job->filled == job->per_record)
         write_record(job, stream);
@@ -293,88 +211,4 @@ cubica_status cubica_edf_append(cubica_writer *writer, const cubica_signals *blo
     while (job->filled > 0 && job->written * job->per_record + job->filled >= writer->samples)
         put_samples(job, block, block->samples - 1, 1, writer->stream);
     return CUBICA_OK;
-}
-
-typedef struct {
-    const cubica_rewriting *job;
-    edf_file edf; /* with a header and channels of its own */
-    char *record;
-} edf_rewriting;
-
-static bool covers(double low, double high, cubica_range range, double step) {
-    return range.low >= fmin(low, high) - fabs(step) / 2 && range.high <= fmax(low, high) + fabs(step) / 2;
-}
-
-/* A channel keeps its scale, and so its unchanged samples their bits, unless the new samples go beyond both
- * its stated range and the old samples, which real recorders do not always keep within that range. */
-static cubica_status widen_ranges(edf_rewriting *state, cubica_error *error) {
-    const cubica_rewriting *job = state->job;
-    const cubica_options *options = cubica_outputs_options(job->outputs);
-    int count = job->replacement.channels;
-    cubica_range *new = cubica_pool_take(job->pool, 2 * (size_t)count, sizeof *new), *old = NULL;
-    if (!new)
-        return out_of_memory(error);
-    TRY(cubica_measure_ranges(&job->replacement, job->path, options, new, error));
-    for (int i = 0; i < count; i++) {
-        edf_signal *signal = &state->edf.channels[job->channels[i]];
-        double top = state->edf.width == 2 ? INT16_MAX : (1 << 23) - 1;
-        double low = fmin(fmax(signal->digital_low, -top - 1), top) * signal->gain + signal->zero;
-        double high = fmin(fmax(signal->digital_high, -top - 1), top) * signal->gain + signal->zero;
-        if (covers(low, high, new[i], signal->gain))
-            continue;
-        if (!old) {
-            cubica_signals original;
-            TRY(cubica_recording_signals(&job->file->recording, job->channels, count, &original, error));
-            TRY(cubica_measure_ranges(&original, job->path, options, old = new + count, error));
-        }
-        if (covers(fmin(fmin(low, high), old[i].low), fmax(fmax(low, high), old[i].high), new[i],
-                   signal->gain))
-            continue;
-        TRY(set_range(&state->edf, signal, new[i], job->path, error));
-        TRY(cubica_outputs_add_note(
-            job->outputs, error, "%s: \"%s\" gets a new physical range, to hold %g to %g", job->path,
-            job->file->recording.channels[job->channels[i]].name, new[i].low, new[i].high));
-    }
-    return CUBICA_OK;
-}
-
-static cubica_status rewrite_records(void *context, const cubica_signals *block, cubica_error *error) {
-    const edf_rewriting *state = context;
-    const cubica_rewriting *job = state->job;
-    const edf_file *edf = &state->edf;
-    int64_t per_record = edf->channels[job->channels ? job->channels[0] : 0].per_record;
-    for (int64_t first = 0; first < block->samples; first += per_record) {
-        TRY(cubica_read_at(job->file->descriptor, job->file->data_path,
-                           edf_record_start(edf, (block->origin + first) / per_record), edf->record_bytes,
-                           state->record, error));
-        for (int c = 0; job->channels && c < job->replacement.channels; c++)
-            encode(edf, &edf->channels[job->channels[c]], block, c, first, per_record, state->record, 0);
-        fwrite(state->record, 1, edf->record_bytes, job->stream);
-        TRY(check_stream(job->stream, job->path, error));
-    }
-    return CUBICA_OK;
-}
-
-cubica_status cubica_edf_rewrite(const cubica_rewriting *job, cubica_error *error) {
-    const edf_file *original = job->file->state;
-    int64_t header_bytes = edf_record_start(original, 0);
-    edf_rewriting state = {job, *original, cubica_pool_take(job->pool, original->record_bytes, 1)};
-    state.edf.header = cubica_pool_take(job->pool, header_bytes, 1);
-    state.edf.channels = cubica_pool_take(job->pool, original->channel_count, sizeof(edf_signal));
-    if (!state.record || !state.edf.header || !state.edf.channels)
-        return out_of_memory(error);
-    memcpy(state.edf.header, original->header, header_bytes);
-    memcpy(state.edf.channels, original->channels, original->channel_count * sizeof(edf_signal));
-    int64_t stated;
-    if (!cubica_parse_count(cubica_edf_field(original, EDF_RECORDS, 0), &stated) ||
-        stated != original->records)
-        set_count(&state.edf, EDF_RECORDS, 0, original->records);
-    cubica_signals pace = job->replacement; /* with none, the first channel sets the pace of a plain copy */
-    if (job->channels)
-        TRY(widen_ranges(&state, error));
-    else
-        TRY(cubica_recording_signals(&job->file->recording, &(int){0}, 1, &pace, error));
-    fwrite(state.edf.header, 1, header_bytes, job->stream);
-    return cubica_for_blocks(&pace, CUBICA_F64, pace.samples / original->records, "writing",
-                             cubica_outputs_options(job->outputs), rewrite_records, &state, error);
 }

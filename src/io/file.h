@@ -57,6 +57,7 @@ struct cubica_format {
     cubica_status (*read)(cubica_file *file, const cubica_request *request, cubica_error *error);
     void (*close)(cubica_file *file); /* optional; also called if `open` fails */
 
+    bool transposable; /* a file may have a row for each channel, if the options say so */
     bool needs_rate;   /* it keeps time itself, and so has no use for a column of times */
     bool needs_ranges; /* it must know each channel's extremes before it begins */
     bool full_scale;   /* its samples lie within -1 to 1 */

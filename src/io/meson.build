@@ -5,9 +5,10 @@ matio_name = run_command('objdump', '-p', matio_path, check: true).stdout().spli
 
 io_sources = files(
   'annotations.c', 'blocks.c', 'brainvision.c', 'brainvision_write.c', 'bytes.c', 'channels.c', 'edf.c',
-  'edf_annotations.c', 'edf_write.c', 'eeglab.c', 'eeglab_weights.c', 'formats.c', 'join.c', 'layout.c',
-  'model_json.c', 'npy.c', 'numbers.c', 'outputs.c', 'pool.c', 'recording.c', 'rewrite.c', 'sound.c', 'table.c',
-  'table_cells.c', 'table_columns.c', 'table_dialect.c', 'table_write.c', 'text.c', 'write.c')
+  'edf_annotations.c', 'edf_encode.c', 'edf_rewrite.c', 'edf_write.c', 'eeglab.c', 'eeglab_weights.c',
+  'formats.c', 'join.c', 'layout.c', 'model_json.c', 'npy.c', 'numbers.c', 'outputs.c', 'pool.c',
+  'recording.c', 'rewrite.c', 'sound.c', 'table.c', 'table_cells.c', 'table_columns.c', 'table_dialect.c',
+  'table_write.c', 'text.c', 'write.c')
 jansson = dependency('jansson')
 io_dependencies = [cubica_dep, jansson, dependency('sndfile'), dependency('dl'), cc.find_library('m'),
   matio.partial_dependency(compile_args: true, includes: true)]

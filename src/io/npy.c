@@ -112,6 +112,6 @@ static cubica_status append_npy(cubica_writer *writer, const cubica_signals *blo
 }
 
 const cubica_format cubica_npy_format = {
-    {"NPY", "npy", true}, .open = open_npy,     .read = cubica_read_layout,
-    .begin = begin_npy,   .append = append_npy,
+    {"NPY", "npy", true}, .open = open_npy,   .read = cubica_read_layout,
+    .transposable = true, .begin = begin_npy, .append = append_npy,
 };

@@ -91,7 +91,7 @@ static cubica_status open_file(cubica_file *file, cubica_error *error) {
     double rate = file->options.sample_rate;
     if (!(rate >= 0) || isinf(rate))
         return cubica_set_error(error, CUBICA_BAD_OPTION, "the sample rate must be positive");
-    if (file->options.transpose && file->format != &cubica_table_format && file->format != &cubica_npy_format)
+    if (file->options.transpose && !file->format->transposable)
         return cubica_set_error(error, CUBICA_BAD_OPTION, "%s: only tables and NPY arrays can be transposed",
                                 file->recording.path);
     TRY(cubica_add_file(file, file->recording.path, error));

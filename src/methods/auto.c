@@ -153,7 +153,7 @@ static const char *choose(fit *fit, learned *models) {
     if (!any_in_bands)
         return unstructured;
     if (gain > 0)
-        return cubica_format(fit->job, "time-frequency models raise the predicted SIR by %.0f dB", gain);
+        return cubica_print(fit->job, "time-frequency models raise the predicted SIR by %.0f dB", gain);
     return gain < 0 ? "time-frequency models disagree with it by more than its sampling error"
                     : "time-frequency models predict no clearly better separation";
 }

@@ -41,7 +41,6 @@ struct method {
 
 /* Checks the options, and returns the method that they name. */
 const method *cubica_checked_method(job *job);
-const method *cubica_find_method(const char *name);
 
 /* Whitens the surveyed samples, and runs the fit's method on them. */
 void cubica_run_method(fit *fit, const survey *survey, precision precision);

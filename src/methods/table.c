@@ -111,7 +111,7 @@ const cubica_method_info *cubica_method_at(int index) {
     return index >= 0 && index < LENGTH(METHODS) ? &METHODS[index].info : NULL;
 }
 
-const method *cubica_find_method(const char *name) {
+static const method *find_method(const char *name) {
     for (int i = 0; i < LENGTH(METHODS); i++)
         if (!name || strcmp(name, METHODS[i].info.name) == 0)
             return &METHODS[i];
@@ -128,7 +128,7 @@ static bool has_word(const char *words, const char *word) {
 }
 
 int cubica_method_takes(const char *name, const char *option) {
-    const method *method = cubica_find_method(name);
+    const method *method = find_method(name);
     return method && (has_word(EVERY_METHOD, option) || has_word(method->options, option) ||
                       (!method->info.convolutive && has_word(INSTANTANEOUS, option)));
 }
@@ -170,7 +170,7 @@ static const char *list_methods(job *job, const char *option) {
     const char *names = "";
     for (int i = 0; i < LENGTH(METHODS); i++)
         if (!option || cubica_method_takes(METHODS[i].info.name, option))
-            names = cubica_format(job, "%s%s%s", names, *names ? ", " : "", METHODS[i].info.name);
+            names = cubica_print(job, "%s%s%s", names, *names ? ", " : "", METHODS[i].info.name);
     return names;
 }
 
@@ -205,7 +205,7 @@ static void check_combinations(job *job, const cubica_options *options) {
 }
 
 const method *cubica_checked_method(job *job) {
-    const method *method = cubica_find_method(job->options->method);
+    const method *method = find_method(job->options->method);
     if (!method)
         cubica_fail(job, CUBICA_BAD_OPTION, "there is no method \"%.40s\"; the methods are %s",
                     job->options->method, list_methods(job, NULL));

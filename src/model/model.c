@@ -1,11 +1,11 @@
 #include "model/model.h"
 
+#include "room/stft.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-enum { LONGEST_FRAME = 1 << 22 };
 
 typedef enum { OPTIONAL, ALWAYS, IF_INSTANTANEOUS, IF_CONVOLUTIVE } need;
 
@@ -107,8 +107,8 @@ static int64_t integer_in(const cubica_field *field) {
 static void check_frames(job *job, const cubica_field *fields, int count, const int64_t extents[128]) {
     int64_t length = integer_in(find(fields, count, "frame_length")),
             hop = integer_in(find(fields, count, "hop"));
-    if (length < 32 || length > LONGEST_FRAME || (length & (length - 1)) || extents['b'] != length / 2 + 1 ||
-        hop < length / 8 || hop > length / 2)
+    if (length < SHORTEST_FRAME || length > LONGEST_FRAME || (length & (length - 1)) ||
+        extents['b'] != length / 2 + 1 || hop < length / (2 * HOPS_A_WINDOW) || hop > length / 2)
         cubica_fail(job, CUBICA_BAD_INPUT,
                     "the model's fields \"frame_length\", \"hop\" and \"filters\" do not fit each other");
 }
@@ -218,7 +218,7 @@ const cubica_field *cubica_model_field(const cubica_model *model, const char *na
     return find(model->fields, model->field_count, name);
 }
 
-static const void *values_of(const cubica_model *model, const char *name) {
+const void *cubica_model_values(const cubica_model *model, const char *name) {
     const cubica_field *field = cubica_model_field(model, name);
     return field ? field->values : NULL;
 }
@@ -249,19 +249,19 @@ int cubica_model_iterations(const cubica_model *model) {
 }
 
 const double *cubica_model_mean(const cubica_model *model) {
-    return values_of(model, "mean");
+    return cubica_model_values(model, "mean");
 }
 
 const double *cubica_model_variance_shares(const cubica_model *model) {
-    return values_of(model, "variance_shares");
+    return cubica_model_values(model, "variance_shares");
 }
 
 const double *cubica_model_unmixing(const cubica_model *model) {
-    return values_of(model, "unmixing");
+    return cubica_model_values(model, "unmixing");
 }
 
 const double *cubica_model_mixing(const cubica_model *model) {
-    return values_of(model, "mixing");
+    return cubica_model_values(model, "mixing");
 }
 
 const char *cubica_model_warning(const cubica_model *model, int index) {
@@ -275,6 +275,6 @@ room_filters cubica_room_filters(const cubica_model *model) {
                           integer_of(model, "frame_length"),
                           integer_of(model, "hop"),
                           cubica_model_mean(model),
-                          values_of(model, "filters"),
-                          values_of(model, "responses")};
+                          cubica_model_values(model, "filters"),
+                          cubica_model_values(model, "responses")};
 }

@@ -1,23 +1,18 @@
 #include "model/stability.h"
 
+#include "base/random.h"
 #include "methods/ladder.h"
 #include "prepare/screen.h"
 
 /* Long blocks keep the samples' correlations, and the lags of the second-order methods. */
 enum { BLOCKS = 32 };
 
-/* Knuth's linear congruential generator: the same resamples on every machine. */
-static int next_block(uint64_t *state, int blocks) {
-    *state = *state * 6364136223846793005U + 1442695040888963407U;
-    return (int)((*state >> 33) % blocks);
-}
-
 static selection resample(job *job, const selection *whole, uint64_t *state) {
     int blocks = (int)MIN(BLOCKS, whole->samples);
     const cubica_span *all = cubica_spread_spans(job, whole->samples, blocks, whole->samples, 1);
     cubica_span *drawn = NEW(job, cubica_span, blocks);
     for (int i = 0; i < blocks; i++)
-        drawn[i] = all[next_block(state, blocks)];
+        drawn[i] = all[(next_random(state) >> 33) % blocks];
     cubica_sort_spans(drawn, blocks);
     return cubica_select_positions(job, whole, drawn, blocks);
 }

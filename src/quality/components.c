@@ -2,11 +2,6 @@
 
 #include <math.h>
 
-const void *cubica_model_values(const cubica_model *model, const char *name) {
-    const cubica_field *field = cubica_model_field(model, name);
-    return field ? field->values : NULL;
-}
-
 cubica_signals cubica_signals_for_model(job *job, const cubica_model *model, const cubica_signals *x) {
     if (!model)
         cubica_fail(job, CUBICA_BAD_INPUT, "there is no model");

@@ -2,11 +2,8 @@
 #ifndef CUBICA_QUALITY_COMPONENTS_H
 #define CUBICA_QUALITY_COMPONENTS_H
 
-#include "cubica/model.h"
+#include "model/model.h"
 #include "quality/rows.h"
-
-/* A field's values, or NULL if the model does not have it. */
-const void *cubica_model_values(const cubica_model *model, const char *name);
 
 /* x, checked to suit the model, and with the model's names and sample rate where it has none. */
 cubica_signals cubica_signals_for_model(job *job, const cubica_model *model, const cubica_signals *x);

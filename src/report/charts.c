@@ -17,7 +17,7 @@ static const double LOWEST_HEARD_HZ = 30, HIGHEST_SPECTROGRAM_HZ = 8000, HIGHEST
 const char *cubica_channel_text(page *page, const cubica_signals *x, int channel) {
     if (x->names && x->names[channel] && *x->names[channel])
         return cubica_escaped(page, cubica_unpadded(page->job, x->names[channel]));
-    return cubica_format(page->job, "%d", channel + x->count_from);
+    return cubica_print(page->job, "%d", channel + x->count_from);
 }
 
 int *cubica_strongest(job *job, const double *values, int total, int count) {
@@ -142,7 +142,7 @@ void cubica_put_spectrum(page *page, const findings *f, int component) {
     }
     open_figure(
         page, "spectrum", "Spectrum",
-        cubica_format(page->job, "top %.0f dB%s", SPECTRUM_DECIBELS, f->x.sample_rate > 0 ? ", Hz" : ""));
+        cubica_print(page->job, "top %.0f dB%s", SPECTRUM_DECIBELS, f->x.sample_rate > 0 ? ", Hz" : ""));
     cubica_open_chart(page, "Power spectrum", SPECTRUM_POINTS - 1);
     put_curve(page, levels, SPECTRUM_POINTS, (interval){peak + 3 - SPECTRUM_DECIBELS, peak + 3}, true);
     cubica_put(page, "</svg>");
@@ -220,7 +220,7 @@ void cubica_put_clip(page *page, const findings *f, const clips *from, int row) 
     peak = MAX(peak, -2000); /* silence is dark */
     for (int i = 0; i < SPECTROGRAM_ROWS * SPECTROGRAM_COLUMNS; i++)
         levels[i] = 1 + (levels[i] - peak) / SPECTROGRAM_DECIBELS;
-    open_figure(page, "clip", "Spectrogram", cubica_format(page->job, "0 to %.3g kHz", top * nyquist / 1e3));
+    open_figure(page, "clip", "Spectrogram", cubica_print(page->job, "0 to %.3g kHz", top * nyquist / 1e3));
     cubica_put(page, "<img class=chart alt=Spectrogram src='");
     cubica_put_image(page, levels, SPECTROGRAM_COLUMNS, SPECTROGRAM_ROWS, HEAT_COLOURS);
     cubica_put(page, "'>");

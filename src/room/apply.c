@@ -6,14 +6,7 @@
 #include <complex.h>
 
 static filter_bank empty_bank(job *job, const room_filters *model, int outputs, int inputs) {
-    int length = model->frame_length;
-    if (length < SHORTEST_FRAME || length > LONGEST_FRAME || (length & (length - 1)) ||
-        model->hop < length / (2 * HOPS_A_WINDOW) || model->hop > length / 2)
-        cubica_fail(job, CUBICA_BAD_INPUT,
-                    "the model's frame_length must be a power of two from %d to %d, and its hop an eighth to "
-                    "a half of it",
-                    SHORTEST_FRAME, LONGEST_FRAME);
-    stft stft = cubica_hann_stft(job, length, model->hop);
+    stft stft = cubica_hann_stft(job, model->frame_length, model->hop);
     return (filter_bank){stft, outputs,
                          cubica_new_tile(job, stft.wide, (int64_t)2 * outputs * inputs, stft.bins)};
 }

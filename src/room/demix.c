@@ -1,6 +1,7 @@
 /* Ono (2011) for AuxIVA; Kitamura, Ono, Sawada, Kameoka and Saruwatari (2016) for ILRMA. */
 #include "room/demix.h"
 
+#include "base/random.h"
 #include "engine/blocks.h"
 
 #include <math.h>
@@ -246,10 +247,10 @@ double cubica_demix_step(job *job, demixer *state) {
     return sqrt(turn);
 }
 
-/* Spread evenly over 0.1 to 1 by a linear congruential generator: patterns that start equal stay equal. */
+/* Spread evenly over 0.1 to 1 : patterns that start equal stay equal. */
 static float scatter(uint64_t *seed) {
-    *seed = *seed * 6364136223846793005U + 1442695040888963407U;
-    return 0.1F + 0.9F * (float)(*seed >> 40) / (1 << 24);
+
+    return 0.1F + 0.9F * (float)(next_random(seed) >> 40) / (1 << 24);
 }
 
 void cubica_start_model(job *job, demixer *state, source_model model, int bases) {

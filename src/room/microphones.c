@@ -95,9 +95,8 @@ static double unexplained(job *job, matrix covariance, microphones *found, int c
 }
 
 static void warn(job *job, const cubica_signals *x, microphones *found, int channel, const char *trouble) {
-    found->warning =
-        cubica_format(job, "%s%s%s %s", found->warning ? found->warning : "", found->warning ? "; " : "",
-                      cubica_channel_label(job, x, channel), trouble);
+    found->warning = cubica_print(job, "%s%s%s %s", found->warning ? found->warning : "",
+                                  found->warning ? "; " : "", cubica_channel_label(job, x, channel), trouble);
 }
 
 static void consider(job *job, const cubica_signals *x, matrix covariance, microphones *found, int channel) {
@@ -128,6 +127,6 @@ microphones cubica_survey_microphones(job *job, const cubica_signals *x, span_li
         warn(job, x, &found, reference,
              "is the first that hears the sources, so they sound as they did there");
     if (found.live == 1)
-        found.warning = cubica_format(job, "%s; one microphone alone cannot separate sources", found.warning);
+        found.warning = cubica_print(job, "%s; one microphone alone cannot separate sources", found.warning);
     return found;
 }

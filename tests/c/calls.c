@@ -2,7 +2,7 @@
 
 #include "support.h"
 
-enum { N = CALL_CHANNELS, MOST_CALLS = 100, MOST_FIELDS = 40 };
+enum { N = CALL_CHANNELS, MOST_CALLS = 100, MOST_FIELDS = 32 };
 
 static double mixture[CALL_SAMPLES * N];
 static cubica_signals clean;

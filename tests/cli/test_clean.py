@@ -197,7 +197,7 @@ def test_a_scratch_file_changes_nothing_and_is_not_needed(cubica, head, unsaniti
     held = cubica.values("held.edf")
     assert np.abs(held - x).max() > 100
     for name in ("spilt.edf", "filtered.edf"):
-        np.testing.assert_allclose(cubica.values(name), held, atol=0.05)
+        np.testing.assert_allclose(cubica.values(name), held, atol=0.07)  # one step of the 16 bits
 
 
 @pytest.mark.parametrize("name", ["S001R03", "S002R01"])

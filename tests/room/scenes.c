@@ -101,7 +101,7 @@ static void fit_and_keep(job *job, const cubica_signals *x, room_solution *kept)
     model->filters = cubica_duplicate(arena, model->filters, count, sizeof(double));
     model->responses = cubica_duplicate(arena, model->responses, count, sizeof(double));
     kept->variance_shares = cubica_duplicate(arena, kept->variance_shares, model->components, sizeof(double));
-    kept->warning = cubica_format(arena, "%s", kept->warning ? kept->warning : "");
+    kept->warning = cubica_print(arena, "%s", kept->warning ? kept->warning : "");
     for (size_t i = 0; i < count; i++)
         assert_true(isfinite(model->filters[i]) && isfinite(model->responses[i]));
 }

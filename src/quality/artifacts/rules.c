@@ -33,25 +33,25 @@ static const char *channel_name(const hearing *h, int channel) {
     const char *name = h->x->names ? cubica_unpadded(h->job, h->x->names[channel]) : "";
     if (*name && strlen(name) <= LONGEST_NAME)
         return name;
-    return cubica_format(h->job, "channel %d", channel + h->x->count_from);
+    return cubica_print(h->job, "channel %d", channel + h->x->count_from);
 }
 
 static const char *mains_hum(const hearing *h) {
     const spectrum_features *s = &h->f->spectrum;
     if (s->hum_share < HUM_SHARE)
         return NULL;
-    return cubica_format(h->job, "%.0f%% of its power is at %.0f Hz and its multiples.", 100 * s->hum_share,
-                         s->hum_hertz);
+    return cubica_print(h->job, "%.0f%% of its power is at %.0f Hz and its multiples.", 100 * s->hum_share,
+                        s->hum_hertz);
 }
 
 static const char *heartbeat(const hearing *h) {
     const features *f = h->f;
     if (f->ecg.strength >= ECG_BEAT_SHARE)
-        return cubica_format(h->job, "%.0f%% of its variance repeats with each beat of ECG %s.",
-                             100 * f->ecg.strength, f->ecg.channel);
+        return cubica_print(h->job, "%.0f%% of its variance repeats with each beat of ECG %s.",
+                            100 * f->ecg.strength, f->ecg.channel);
     if (f->beat_share < OWN_BEAT_SHARE)
         return NULL;
-    return cubica_format(
+    return cubica_print(
         h->job, "It has sharp, steady beats, %.0f a minute, and %.0f%% of its variance repeats with them.",
         f->beats_a_minute, 100 * f->beat_share);
 }
@@ -62,12 +62,12 @@ static const char *from_the_eyes(const hearing *h) {
     if (h->f->spectrum.slow_share < EYE_SLOW_SHARE)
         return NULL;
     if (h->f->eog.strength >= EOG_CORRELATION)
-        return cubica_format(h->job, "It follows EOG %s with a correlation of %.2f", h->f->eog.channel,
-                             h->f->eog.strength);
+        return cubica_print(h->job, "It follows EOG %s with a correlation of %.2f", h->f->eog.channel,
+                            h->f->eog.strength);
     /* Slow waves under one frontal electrode can fit well too, but do not reach the other side. */
     if (p->eye_fit < EYE_FIT || p->eye_contrast < EYE_CONTRAST || fabs(p->balance) < EYE_BALANCE)
         return NULL;
-    return cubica_format(
+    return cubica_print(
         h->job, "The field of the eyes explains %.0f%% of its scalp pattern, which has %s at %s and %s",
         100 * p->eye_fit, p->balance > 0 ? "one sign" : "opposite signs", channel_name(h, p->by_eyes[0]),
         channel_name(h, p->by_eyes[1]));
@@ -89,20 +89,20 @@ static const char *blink(const hearing *h) {
     const char *source = from_the_eyes(h);
     if (!source && is_lone_blink(f))
         source =
-            cubica_format(h->job, "It is slow, and strongest at %s", channel_name(h, f->pattern.strongest));
+            cubica_print(h->job, "It is slow, and strongest at %s", channel_name(h, f->pattern.strongest));
     if (!source)
         return NULL;
-    return cubica_format(
-        h->job, "%s; peaks of one sign, %.0f a minute and %.0f ms wide, hold %.0f%% of its variance.", source,
-        ceil(peaks->count / f->minutes), 1e3 * peaks->seconds, 100 * peaks->share);
+    return cubica_print(h->job,
+                        "%s; peaks of one sign, %.0f a minute and %.0f ms wide, hold %.0f%% of its variance.",
+                        source, ceil(peaks->count / f->minutes), 1e3 * peaks->seconds, 100 * peaks->share);
 }
 
 static const char *eye_movement(const hearing *h) {
     const char *source = from_the_eyes(h);
     if (!source)
         return NULL;
-    return cubica_format(h->job, "%s; %.0f%% of its power is below %d Hz.", source,
-                         100 * h->f->spectrum.slow_share, SLOW_HZ);
+    return cubica_print(h->job, "%s; %.0f%% of its power is below %d Hz.", source,
+                        100 * h->f->spectrum.slow_share, SLOW_HZ);
 }
 
 static const char *muscle(const hearing *h) {
@@ -111,7 +111,7 @@ static const char *muscle(const hearing *h) {
     double ratio = h->f->spectrum.fast_ratio;
     if (ratio < (at_edge ? MUSCLE_RATIO : LONE_MUSCLE_RATIO))
         return NULL;
-    return cubica_format(
+    return cubica_print(
         h->job, "Its spectrum is %.0f dB higher above %d Hz than at %d to %d Hz; it is strongest at %s%s.",
         10 * log10(ratio), FAST_HZ, RHYTHMS_FROM_HZ, RHYTHMS_TO_HZ, channel_name(h, p->strongest),
         at_edge ? ", near the edge of the scalp" : "");

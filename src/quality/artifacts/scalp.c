@@ -109,7 +109,7 @@ const char *cubica_unpadded(job *job, const char *name) {
     size_t length = strlen(name);
     while (strchr(". ", name[length - 1]))
         length--;
-    return cubica_format(job, "%.*s", (int)length, name);
+    return cubica_print(job, "%.*s", (int)length, name);
 }
 
 scalp cubica_find_scalp(job *job, const char *const *names, int channels) {
