@@ -2,7 +2,6 @@
 
     python bench/files.py                               on a generated recording
     python bench/files.py --edf mine.edf --blinks Fp1   on your own
-    python bench/files.py --shapes                      every command on awkward shapes, with no peers
 
 cubica's time is that of a new process. A peer's is that of calls in a Python that has already imported it.
 """
@@ -29,20 +28,6 @@ sys.path.append(str(ROOT / "tests/cli"))
 from simulated import Head, electrodes  # noqa: E402
 
 PROGRAM = Path(os.environ.get("CUBICA_BIN", ROOT / "build/cubica")).absolute()
-SHAPES = [(5, 2000), (5, 500_000), (19, 5000), (19, 200_000), (33, 100_000), (129, 30_000)]
-COMMANDS = {
-    "info": "info x.edf",
-    "EDF to NPY": "convert x.edf -o y.npy",
-    "to EDF": "convert x.npy --rate 250 -o y.edf",
-    "to CSV": "convert x.edf -o y.csv",
-    "from CSV": "convert y.csv -o y.npy",
-    "mix": "mix x.edf -o y.edf --snr 30",
-    "separate": "separate x.edf -o s.edf --model m.json",
-    "apply": "apply m.json x.edf --remove 1 -o y.edf",
-    "apply, report": "apply m.json x.edf -o y.edf --report r.html",
-    "clean": "clean x.edf -o y.edf",
-    "score": "score --reference x.edf --estimate y.edf",
-}
 
 
 def cubica(*words: str | Path) -> None:
@@ -116,33 +101,17 @@ def compare(edf: Path, blinks: str, alpha: str) -> None:
         print(f"\n{who} keeps {slow:.1%} of 1-5 Hz at {blinks}, and {rhythm:.1%} of 8-12 Hz at {alpha}.")
 
 
-def time_shapes() -> None:
-    print(f"| Milliseconds | {' | '.join(COMMANDS)} |\n{'|---' * (len(COMMANDS) + 1)}|")
-    for channels, samples in SHAPES:
-        cubica("convert", generate(channels, samples), "-o", "x.npy")
-        works = [partial(cubica, *command.split()) for command in COMMANDS.values()]
-        # BSS Eval solves for 512 taps a source, which is meant for a few sounds.
-        cells = [
-            f"{milliseconds(work, 0.03):.0f}" if channels <= 8 or "score" not in work.args else "-"
-            for work in works
-        ]
-        print(f"| {channels} x {samples} | {' | '.join(cells)} |", flush=True)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--edf", type=lambda path: Path(path).absolute(), help="a recording of your own")
     parser.add_argument("--blinks", default="Fpz", help="the channel in which MNE looks for blinks")
     parser.add_argument("--alpha", default="Oz", help="a channel whose alpha rhythm should stay")
-    parser.add_argument("--shapes", action="store_true", help="time every command instead")
+
     arguments = parser.parse_args()
     mne.set_log_level("error")
     warnings.simplefilter("ignore")
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
-        if arguments.shapes:
-            time_shapes()
-        else:
-            compare(arguments.edf or generate(64, 20_000), arguments.blinks, arguments.alpha)
+        compare(arguments.edf or generate(64, 20_000), arguments.blinks, arguments.alpha)
 
 
 if __name__ == "__main__":

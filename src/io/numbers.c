@@ -178,24 +178,35 @@ static inline bool shorten(double size, cubica_type type, int dropped, uint64_t 
     return true;
 }
 
+/* Writes the digits up to `stop`, and returns where they start. Halves and pairs keep the divisions short. */
+static char *put_digits_before(char *stop, uint64_t value) {
+    for (; value >= 100000000; value /= 100000000) {
+        uint32_t eight = (uint32_t)(value % 100000000);
+        for (int pair = 0; pair < 4; pair++, eight /= 100) {
+            *--stop = (char)('0' + eight % 100 % 10);
+            *--stop = (char)('0' + eight % 100 / 10);
+        }
+    }
+    for (uint32_t rest = (uint32_t)value; rest > 0; rest /= 10)
+        *--stop = (char)('0' + rest % 10);
+    return stop;
+}
+
 int cubica_format_fixed(int64_t digits, int exponent, char *out) {
-    char backward[CUBICA_NUMBER_ROOM] = "", *at = out;
-    uint64_t rest = digits < 0 ? -(uint64_t)digits : (uint64_t)digits;
-    for (; exponent < 0 && rest % 10 == 0; exponent++)
-        rest /= 10;
-    int count = 0;
-    for (; exponent > 0; exponent--)
-        backward[count++] = '0';
-    for (; rest > 0 || count <= -exponent; rest /= 10)
-        backward[count++] = (char)('0' + rest % 10);
-    *at = '-';
-    at += digits < 0;
-    while (count > -exponent)
-        *at++ = backward[--count];
-    if (count > 0)
+    uint64_t size = digits < 0 ? -(uint64_t)digits : (uint64_t)digits;
+    for (; exponent < 0 && size % 10 == 0; exponent++)
+        size /= 10;
+    char text[2 * CUBICA_NUMBER_ROOM];
+    memset(text, '0', sizeof text);
+    const char *point = text + CUBICA_NUMBER_ROOM + exponent,
+               *first = put_digits_before(text + CUBICA_NUMBER_ROOM, size);
+    first = first < point ? first : point - 1;
+    *out = '-';
+    char *at = mempcpy(out + (digits < 0), first, point - first);
+    if (exponent < 0) {
         *at++ = '.';
-    while (count > 0)
-        *at++ = backward[--count];
+        at = mempcpy(at, point, -exponent);
+    }
     *at = '\0';
     return (int)(at - out);
 }

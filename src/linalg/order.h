@@ -5,7 +5,8 @@
 /* To rise. */
 void cubica_sort_values(double *values, int count);
 
-/* The value that `rank` of them lie below. Reorders them. */
+/* The value that `rank` of them lie below. Moves it to that place, with no greater one before it and no
+ * lesser after. */
 double cubica_nth_least(double *values, int count, int rank);
 
 static inline double median_of(double *values, int count) {

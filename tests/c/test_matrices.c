@@ -1,4 +1,5 @@
 /* Linear algebra, by the properties that define each result. */
+#include "linalg/order.h"
 #include "support.h"
 
 static const int SIZES[] = {1, 2, 3, 7, 16, 33, 70};
@@ -107,9 +108,26 @@ JOB_TEST(the_exponential_acts_on_eigenvalues) {
                          ((matrix){(double[]){cos(9), sin(9), -sin(9), cos(9)}, 2, 2}), 1e-12);
 }
 
+JOB_TEST(selecting_agrees_with_sorting_whatever_the_ties) {
+    uint64_t seed = 1;
+    for (int count = 1; count < 200; count += 1 + count / 4)
+        for (int rank = 0; rank < count; rank++) {
+            matrix values = random_matrix(job, &seed, 1, count, 1 + rank % 7 * rank);
+            for (int i = 0; i < count; i++)
+                values.values[i] = round(values.values[i]);
+            matrix sorted = cubica_clone(job, values);
+            cubica_sort_values(sorted.values, count);
+            const double found = cubica_nth_least(values.values, count, rank);
+            assert_true(found == sorted.values[rank] && found == values.values[rank]);
+            for (int i = 0; i < count; i++)
+                assert_true(i < rank ? values.values[i] <= found : values.values[i] >= found);
+        }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(products),
                                        cmocka_unit_test(decompositions),
+                                       cmocka_unit_test(selecting_agrees_with_sorting_whatever_the_ties),
                                        cmocka_unit_test(inverses_and_roots),
                                        cmocka_unit_test(singular_matrices_are_reported),
                                        cmocka_unit_test(orthonormalising_undoes_a_stretch),
