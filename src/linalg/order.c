@@ -28,7 +28,7 @@ static inline int partition(double *values, int count, double pivot, bool ties) 
 }
 
 double cubica_nth_least(double *values, int count, int rank) {
-    for (uint64_t seed = 0;;) {
+    for (uint64_t seed = 0; count > 1;) {
         /* A pivot from a fixed place would be slow on a ramp or a wave. */
         const double pivot = values[(next_random(&seed) >> 32) * count >> 32];
         int front = partition(values, count, pivot, false);
@@ -42,4 +42,5 @@ double cubica_nth_least(double *values, int count, int rank) {
             rank -= front;
         }
     }
+    return count ? values[0] : 0;
 }

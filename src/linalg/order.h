@@ -6,7 +6,7 @@
 void cubica_sort_values(double *values, int count);
 
 /* The value that `rank` of them lie below. Moves it to that place, with no greater one before it and no
- * lesser after. */
+ * lesser after. Of no values it is 0. */
 double cubica_nth_least(double *values, int count, int rank);
 
 static inline double median_of(double *values, int count) {

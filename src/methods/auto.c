@@ -13,9 +13,9 @@ static const double MOST_DISAGREEMENT = 2.5;
 
 static const double RESOLVED_LEAK = 0.003;
 
-/* In dB of predicted SIR: a gain that no false model shows, one beyond the prediction's error, and what a fit
- * of mere noise can reach. */
-static const double DECISIVE_GAIN = 15, CLEAR_GAIN = 3, SIR_BY_CHANCE = 10;
+/* In dB of predicted SIR: a gain that no false model shows, gains beyond the prediction's error for the mean
+ * source and for any one, and what a fit of mere noise can reach. */
+static const double DECISIVE_GAIN = 15, CLEAR_GAIN = 3, CLEAR_GAIN_OF_ONE = 9, SIR_BY_CHANCE = 10;
 
 static double negentropy(const learned *models, int source) {
     return fmax(log(2 * M_PI * M_E) / 2 - models->entropies[source], 0);
@@ -24,7 +24,6 @@ static double negentropy(const learned *models, int source) {
 /* Gives the time-frequency model to each source that it describes clearly better than its density does.
  * Returns how many sources changed their model. */
 static int choose_models(band_survey bands, learned *models) {
-
     int changed = 0;
     for (int i = 0; i < models->axes.rows; i++) {
         bool better = bands.gains[i] > 1.5 * negentropy(models, i);
@@ -65,11 +64,11 @@ static double mean_sir(matrix leaks) {
     return sum / leaks.rows;
 }
 
-static void adopt(fit *fit, const struct fit *trial, const char *name) {
+static void adopt(fit *fit, const struct fit *trial) {
     int earlier_steps = fit->outcome.iterations;
     *fit = *trial;
     fit->outcome.iterations += earlier_steps;
-    fit->chosen = name;
+    fit->chosen = "spectral";
 }
 
 /* Time-frequency models are all that is used then, so no source may need its density. Real EEG, whose sources
@@ -91,7 +90,7 @@ static bool allow_for_noise(fit *fit, const learned *models, band_survey bands) 
     if (!cubica_separate_from_noise(&trial, noise) ||
         cubica_clarity(&trial) < cubica_clarity(fit) - slight_loss)
         return false;
-    adopt(fit, &trial, "spectral");
+    adopt(fit, &trial);
     return true;
 }
 
@@ -107,7 +106,7 @@ static double support_for(const fit *trial, const fit *first) {
 static bool is_worth_finishing(const fit *trial, const fit *first, double gain) {
     for (int i = 0; i < trial->leaks.rows; i++)
         if (predicted_sir(trial->leaks, i) >
-            fmax(predicted_sir(first->leaks, i), SIR_BY_CHANCE) + CLEAR_GAIN * 3)
+            fmax(predicted_sir(first->leaks, i), SIR_BY_CHANCE) + CLEAR_GAIN_OF_ONE)
             return true;
     return gain > CLEAR_GAIN;
 }
@@ -132,7 +131,7 @@ static double try_bands(fit *fit, learned *models) {
     }
     models->fit = fit;
     if (gain > 0)
-        adopt(fit, &trial, "spectral");
+        adopt(fit, &trial);
     return gain;
 }
 

@@ -2,7 +2,6 @@
 
 #include "methods/bands.h"
 #include "methods/lagged.h"
-
 #include "solvers/spline.h"
 
 enum { FRUITLESS_ROUNDS = 2 };
@@ -77,7 +76,6 @@ static void learn_density(void *context, int64_t index, int thread) {
     learned_score found = cubica_learn_score(&h, &setting, &AT(l->scores.table, i, 1));
     l->entropies[i] = found.entropy;
     l->informations[i] = found.information;
-
     lesson->held_back[i] = found.held_back;
     /* Where sources are not truly independent, as in EEG, a density learned too early holds the fit where it
      * is. So on the first subsample, sources that it suits have extended Infomax's score. */

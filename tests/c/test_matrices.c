@@ -110,6 +110,7 @@ JOB_TEST(the_exponential_acts_on_eigenvalues) {
 
 JOB_TEST(selecting_agrees_with_sorting_whatever_the_ties) {
     uint64_t seed = 1;
+    assert_true(median_of(NULL, 0) == 0);
     for (int count = 1; count < 200; count += 1 + count / 4)
         for (int rank = 0; rank < count; rank++) {
             matrix values = random_matrix(job, &seed, 1, count, 1 + rank % 7 * rank);

@@ -9,7 +9,7 @@
 enum { LONGEST_NAME = 32 }; /* so that the evidence is never cut short */
 
 static const double HUM_SHARE = 0.7;
-static const double OWN_BEAT_SHARE = 0.3, ECG_BEAT_SHARE = 0.25, MOST_LOST_WITH_BEATS = 0.1;
+static const double OWN_BEAT_SHARE = 0.3, ECG_BEAT_SHARE = 0.25, MOST_LOST_WITH_BEATS = 0.05;
 static const double BEAT_VARIATION = 0.25; /* the share of an ECG itself that may differ from beat to beat */
 static const double EOG_CORRELATION = 0.6, EYE_SLOW_SHARE = 0.5, EYE_FIT = 0.8, EYE_CONTRAST = 3,
                     EYE_BALANCE = 0.25;
