@@ -163,17 +163,17 @@ static const cubica_span SEGMENTS[] = {{0, 1500}, {1600, CALL_SAMPLES}}, EXCLUDE
 static const call OTHER_CALLS[] = {
     {"pairwise fit", fit, {"cubica34", .schedule = "pairwise", .trace = CUBICA_YES}},
     {"deflation", fit, {"fastica", .algorithm = "deflation"}},
-    {"bootstrap", fit, {"cubica4", .bootstrap = 2}},
+    {"bootstrap", fit, {"cubica4", .max_iterations = 2, .bootstrap = 2}},
     {"robust sons", fit, {"sons", .robust = CUBICA_YES}},
     {"fit without room to pack", fit, {"picard", .memory = 1000}},
-    {"fit of segments", fit, {.components = 2, .segments = SEGMENTS, 2, &EXCLUDED, 1}},
+    {"fit of segments", fit, {.components = 2, .max_iterations = 3, .segments = SEGMENTS, 2, &EXCLUDED, 1}},
     {"highpass", highpass},
     {"find_artifacts", find_artifacts},
     {"report", report},
     {"convolve", convolve},
     {"score_gain", score_gain, .has_own_input = true},
     {"model_from_fields", model_from_fields, .has_own_input = true},
-    {"picard on a cluster", fit_on_cluster, {"picard"}, .has_own_input = true},
+    {"picard on a cluster", fit_on_cluster, {"picard", .max_iterations = 2}, .has_own_input = true},
     {"sobi on a cluster", fit_on_cluster, {"sobi"}, .has_own_input = true},
     PLAIN_CALLS(LIST)};
 
@@ -183,8 +183,7 @@ int prepare_calls(void **state) {
     clean = cubica_interleaved_f64(mixture, CALL_SAMPLES, N);
     clean.sample_rate = 8000;
     for (const cubica_method_info *method = NULL; (method = cubica_method_at(call_count));)
-        calls[call_count++] =
-            (call){method->name, fit, {method->name, .max_iterations = method->convolutive ? 3 : 0}};
+        calls[call_count++] = (call){method->name, fit, {method->name, .max_iterations = 3}};
     for (int i = 0; i < LENGTH(OTHER_CALLS); i++)
         calls[call_count++] = OTHER_CALLS[i];
     assert_ok(cubica_fit(&clean, &(cubica_options){"cubica34"}, &plain_model, &error));
