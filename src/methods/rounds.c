@@ -6,7 +6,8 @@ enum {
     WARMING_STEPS = 40,
     MOST_ROUNDS = 25,
     MOST_ROUGH_ROUNDS = 4,
-    CURVATURE_PERIOD = 6
+    CURVATURE_PERIOD = 6,
+    MANY_SOURCES = 64
 };
 
 /* Sources with like spectra wander among the chance wells of their tiles' variances, and gain nothing by it.
@@ -18,10 +19,11 @@ enum { BANDED_PATIENCE = 4, LAST_BANDED_STEPS = 100 };
 static const double SHARPEST_DENSITY = 100;
 
 /* The square of the change between two unmixings in units of its sampling error, for the source that moved
- * most. */
+ * most. Among hundreds, relearning always jolts one or another, so the measure then tends to the mean
+ * source's. */
 static double distance_moved(const likelihood *l, matrix from, matrix to) {
     matrix change = cubica_times(l->job, to, cubica_inverse(l->job, from));
-    double most = 0;
+    double most = 0, mean = 0;
     for (int i = 0; i < change.rows; i++)
         cubica_scale(matrix_rows(change, i, 1), 1 / AT(change, i, i));
     for (int i = 0; i < change.rows; i++) {
@@ -31,8 +33,10 @@ static double distance_moved(const likelihood *l, matrix from, matrix to) {
         for (int j = 0; j < change.rows; j++)
             sum += i == j ? 0 : AT(change, i, j) * (sharpness * AT(change, i, j) + AT(change, j, i));
         most = fmax(most, sum);
+        mean += sum / change.rows;
     }
-    return most * (double)dataset_samples(l->data) / MAX(1, change.rows - 1);
+    const double discount = fmax(1, square((double)change.rows / MANY_SOURCES));
+    return fmax(most / discount, mean) * (double)dataset_samples(l->data) / MAX(1, change.rows - 1);
 }
 
 /* Whether all further rounds would move the fit by a fraction of its sampling error, if they shrink at the
