@@ -53,8 +53,7 @@ const cli_command cubica_apply_command = {
     "M.json IN... -o OUT [OPTIONS]",
     "Use a saved model on other data",
     "Channels are matched to the model's by name, or else by order. With --remove and an output in the "
-    "input's "
-    "format, annotations, header fields and all other channels stay as they are.\n\n"
+    "input's format, annotations, header fields and all other channels stay as they are.\n\n"
     "Example: cubica apply model.json night.edf --remove 1,3 -o cleaned.edf",
     flags,
     .least_inputs = 2,

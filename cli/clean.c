@@ -47,6 +47,18 @@ static void free_filter(void *filter) {
     cubica_highpass_free(filter);
 }
 
+static void free_spill(void *spill) {
+    cubica_spill_free(spill);
+}
+
+static cubica_status spill(cli_run *run, cubica_signals *x) {
+    cubica_spill *copy = NULL;
+    cubica_status status = cubica_spill_view(x, first_destination(run), &copy, &run->options, &run->error);
+    if (copy)
+        CHECK(cubica_cli_keep(run, copy, free_spill));
+    return status;
+}
+
 /* Also leaves the run's options with the stretches that are worth fitting. */
 static cubica_status filter_input(cli_run *run, cleaning *job) {
     if (job->input.x.sample_rate == 0)
@@ -62,7 +74,7 @@ static cubica_status filter_input(cli_run *run, cleaning *job) {
     if (cubica_cli_is_small(run, &job->filtered, true))
         CHECK(cubica_cli_load(run, &job->filtered));
     else if (!reads_model(run))
-        CHECK(cubica_cli_spill(run, first_destination(run), &job->filtered));
+        CHECK(spill(run, &job->filtered));
     return cubica_cli_share_memory(run);
 }
 
@@ -198,7 +210,6 @@ static cubica_status check_method(cli_run *run) {
 }
 
 static cubica_status check_destinations(cli_run *run, int inputs) {
-
     bool any = false;
     for (int i = 0; i < LENGTH(DESTINATIONS) - reads_model(run); i++) {
         const char *path = cubica_cli_value(run, DESTINATIONS[i]);

@@ -128,9 +128,6 @@ void cubica_cli_show_input(const cli_run *run);
 cubica_status cubica_cli_plan_output(cli_run *run, const cli_input *input, cubica_write_options *options);
 extern const char cubica_output_help[], cubica_format_help[];
 
-/* spill.c. Points the view at a copy on the disk that the path `beside` is on, if that has room to spare. */
-cubica_status cubica_cli_spill(cli_run *run, const char *beside, cubica_signals *x);
-
 /* saved.c */
 cubica_status cubica_cli_load_model(cli_run *run, const char *path, cubica_model **model);
 cubica_status cubica_cli_match_channels(cli_run *run, const cubica_model *model, cli_input *input);

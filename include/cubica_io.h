@@ -110,6 +110,14 @@ CUBICA_API cubica_status cubica_recording_signals(cubica_recording *recording, c
 CUBICA_API cubica_status cubica_load(cubica_signals *view, void **storage, const cubica_options *options,
                                      cubica_error *error);
 
+/* The same for a view that is too large for memory: the copy is a nameless file of floats, in the folder of
+ * the path `beside`. The view stays as it is if that would take over a quarter of the free space. Free
+ * `*spill` afterwards, even if this fails. */
+typedef struct cubica_spill cubica_spill;
+CUBICA_API cubica_status cubica_spill_view(cubica_signals *view, const char *beside, cubica_spill **spill,
+                                           const cubica_options *options, cubica_error *error);
+CUBICA_API void cubica_spill_free(cubica_spill *spill);
+
 /* Files that appear together or not at all. Each is written under a temporary name until the commit. */
 typedef struct cubica_outputs cubica_outputs;
 

@@ -9,7 +9,7 @@ foreach folder : ['base', 'kernels', 'linalg', 'engine', 'prepare', 'solvers', '
 endforeach
 
 numerics_library = static_library('numerics', numerics_sources, dependencies: system_libraries,
-  c_args: '-DCUBICA_VERSION="@0@"'.format(meson.project_version()), kwargs: internal_library)
+  c_args: ['-DCUBICA_VERSION="@0@"'.format(meson.project_version()), method_table], kwargs: internal_library)
 numerics_objects = [numerics_library.extract_all_objects(recursive: false)]
 foreach kernel_library : kernel_libraries
   numerics_objects += kernel_library.extract_all_objects(recursive: false)

@@ -123,6 +123,11 @@ void cubica_poll(job *job) {
         cubica_fail(job, CUBICA_CANCELLED, "cancelled");
 }
 
+void cubica_poll_at(job *job, int64_t done, int64_t total) {
+    job->progress.fraction = (double)MIN(done, total) / (double)total;
+    cubica_poll(job);
+}
+
 void cubica_begin_stage(job *job, const char *stage) {
     job->progress.stage = stage;
     job->progress.fraction = -1;

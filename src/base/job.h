@@ -60,6 +60,7 @@ void cubica_release(job *job, job_mark mark);
 
 /* Tells the progress callback where the job is, and fails if it cancels. */
 void cubica_poll(job *job);
+void cubica_poll_at(job *job, int64_t done, int64_t total);
 void cubica_begin_stage(job *job, const char *stage);
 
 /* Runs task(context, index, thread) for each index below `count`, with thread < cubica_threads_for(...).

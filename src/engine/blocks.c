@@ -105,8 +105,8 @@ static void fail_if_not_finite(job *job, const block_walk *walk, const cubica_si
         }
 }
 
-void cubica_for_each_block(job *job, const cubica_signals *x, int spare_rows, double work, block_task task,
-                           void *context) {
+static void walk_blocks(job *job, const cubica_signals *x, int spare_rows, double work, block_task task,
+                        void *context, bool reports) {
     job_mark mark = cubica_mark(job);
     int64_t step =
         round_up((x->data ? BYTES_BETWEEN_POLLS : READ_BYTES) / sample_bytes(x), 2 * TILES_A_TASK * TILE);
@@ -131,10 +131,20 @@ void cubica_for_each_block(job *job, const cubica_signals *x, int spare_rows, do
             first_bad = MIN(first_bad, walk.first_bad[thread]);
         if (first_bad < INT64_MAX)
             fail_if_not_finite(job, &walk, x, first_bad);
-        job->progress.fraction = (double)(walk.first + count) / (double)x->samples;
-        cubica_poll(job);
+        if (reports)
+            cubica_poll_at(job, walk.first + count, x->samples);
     }
     cubica_release(job, mark);
+}
+
+void cubica_for_each_block(job *job, const cubica_signals *x, int spare_rows, double work, block_task task,
+                           void *context) {
+    walk_blocks(job, x, spare_rows, work, task, context, true);
+}
+
+void cubica_for_each_block_quietly(job *job, const cubica_signals *x, int spare_rows, double work,
+                                   block_task task, void *context) {
+    walk_blocks(job, x, spare_rows, work, task, context, false);
 }
 
 bool cubica_finite_rows(const kernels *wide, tile samples, int rows, int count) {

@@ -43,6 +43,10 @@ typedef bool (*block_task)(void *context, const sample_block *block);
 void cubica_for_each_block(job *job, const cubica_signals *x, int spare_rows, double work, block_task task,
                            void *context);
 
+/* The same with no reports of progress, for an x that is only a part of the work. */
+void cubica_for_each_block_quietly(job *job, const cubica_signals *x, int spare_rows, double work,
+                                   block_task task, void *context);
+
 /* All of x, checked to be finite, as rows of the given kernels' precision followed by `extra` zeros. */
 tile cubica_load_rows(job *job, const cubica_signals *x, const kernels *kernels, int64_t extra);
 

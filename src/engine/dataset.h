@@ -70,6 +70,14 @@ typedef struct {
     int group_count;
 } pass;
 
+static inline int rows_seen(const dataset *data, const pass *pass) {
+    return pass->unmixing.values ? pass->unmixing.rows : dataset_rows(data);
+}
+
+static inline int count_groups(const pass *pass) {
+    return pass->groups ? pass->group_count : 1;
+}
+
 /* Returns one row of sums for each group. */
 matrix cubica_run_pass(job *job, const dataset *data, const pass *pass);
 

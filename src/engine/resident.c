@@ -59,8 +59,7 @@ static void pack(job *job, const dataset *data, domain domain, void *packed, til
         count = MIN(tasks - packing.first_task, (int64_t)TASKS_BETWEEN_POLLS * threads);
         cubica_parallel(job, count, task_work * (double)count, pack_tiles, &packing);
         cubica_check_tiles(job, &packing.source);
-        job->progress.fraction = (double)(packing.first_task + count) / (double)tasks;
-        cubica_poll(job);
+        cubica_poll_at(job, packing.first_task + count, tasks);
     }
     cubica_release(job, mark);
 }

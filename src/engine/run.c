@@ -104,10 +104,6 @@ static chunk *cut_into_chunks(job *job, const stretch *stretches, int64_t stretc
     return chunks;
 }
 
-static int rows_seen(const dataset *data, const pass *pass) {
-    return pass->unmixing.values ? pass->unmixing.rows : dataset_rows(data);
-}
-
 pass_shape cubica_pass_shape(const dataset *data, const pass *pass) {
     return PASS_TYPES[pass->kind]->shape(pass, rows_seen(data, pass));
 }
@@ -141,10 +137,8 @@ static void run_chunks(job *job, runner *run, const chunk *chunks, int64_t count
         for (int64_t i = 0; i < size; i++)
             cubica_join_sums(run->source.data, run->block.pass, matrix_rows(sums, run->wave[i].row, 1),
                              run->wave_sums + i * run->sums_stride);
-        if (done + size < count) {
-            job->progress.fraction = (double)(done + size) / (double)count;
-            cubica_poll(job);
-        }
+        if (done + size < count)
+            cubica_poll_at(job, done + size, count);
     }
     job->progress.fraction = -1;
 }

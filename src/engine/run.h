@@ -13,10 +13,6 @@ typedef struct {
     int64_t held_at; /* where they start in the dataset that is at hand, which may be a part of the whole */
 } stretch;
 
-static inline int count_groups(const pass *pass) {
-    return pass->groups ? pass->group_count : 1;
-}
-
 static inline cubica_span group_span(const dataset *data, const pass *pass, int group) {
     return pass->groups ? pass->groups[group] : (cubica_span){0, dataset_samples(data)};
 }

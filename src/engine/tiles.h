@@ -50,10 +50,6 @@ double cubica_tile_work(const tile_source *source);
 void cubica_make_tile(tile_source *source, tile_workspace *workspace, int64_t position, int count, tile out);
 void cubica_check_tiles(job *job, const tile_source *source);
 
-static inline tile tile_after(const kernels *kernels, tile rows, int64_t samples) {
-    return (tile){(char *)rows.values + samples * (int64_t)kernels->size, rows.stride};
-}
-
 /* A packed tile is cut into strips of this many samples of every row, so that a product reads it in order. */
 static inline int strip_length(int rows) {
     return rows <= 12 ? TILE : 64;

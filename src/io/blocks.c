@@ -53,11 +53,7 @@ cubica_status cubica_load(cubica_signals *view, void **storage, const cubica_opt
     for (int64_t first = 0; first < view->samples; first += step)
         TRY(copy_part(view, first, smaller(step, view->samples - first), buffer_at(out, first, 0), "reading",
                       options, error));
-    cubica_signals loaded = cubica_interleaved(*storage, type, view->samples, view->channels);
-    loaded.sample_rate = view->sample_rate;
-    loaded.names = view->names;
-    loaded.count_from = view->count_from;
-    *view = loaded;
+    point_at(view, cubica_interleaved(*storage, type, view->samples, view->channels));
     return CUBICA_OK;
 }
 

@@ -294,13 +294,14 @@ static cubica_status open_brainvision(cubica_file *file, cubica_error *error) {
     return read_markers(file, error);
 }
 
-const cubica_format cubica_brainvision_format = {
-    {"BrainVision", "vhdr", true},
-    .open = open_brainvision,
-    .read = cubica_read_layout,
-    .needs_rate = true,
-    .annotated = true,
-    .begin = cubica_brainvision_begin,
-    .append = cubica_brainvision_append,
-    .rewrite = cubica_brainvision_rewrite,
+const cubica_format cubica_brainvision_formats[] = {
+    {{"BrainVision", "vhdr", true},
+     .open = open_brainvision,
+     .read = cubica_read_layout,
+     .needs_rate = true,
+     .annotated = true,
+     .begin = cubica_brainvision_begin,
+     .append = cubica_brainvision_append,
+     .rewrite = cubica_brainvision_rewrite},
+    {{0}},
 };

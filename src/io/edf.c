@@ -90,7 +90,7 @@ static cubica_status read_header(cubica_file *file, edf_file *edf, cubica_error 
                      : 2;
     if (edf->width == 2 && !cubica_text_is(field_text(edf, EDF_VERSION, 0), "0"))
         return refuse_field(file, EDF_VERSION, 0, "is that of neither EDF nor BDF", error);
-    file->format = edf->width == 3 ? &cubica_bdf_format : &cubica_edf_format; /* whatever its extension */
+    file->format = &cubica_edf_formats[edf->width == 3]; /* whatever its extension */
     file->recording.format = file->format->info.name;
     int64_t signals, bytes;
     TRY(read_count(file, EDF_SIGNALS, 0, 1, &signals, error));
@@ -291,5 +291,8 @@ static cubica_status read_edf(cubica_file *file, const cubica_request *request, 
     .open = open_edf, .read = read_edf, .needs_rate = true, .needs_ranges = true, .annotated = true,         \
     .begin = cubica_edf_begin, .append = cubica_edf_append, .rewrite = cubica_edf_rewrite
 
-const cubica_format cubica_edf_format = {{"EDF", "edf", true}, EDF_CALLS};
-const cubica_format cubica_bdf_format = {{"BDF", "bdf", true}, EDF_CALLS};
+const cubica_format cubica_edf_formats[] = {
+    {{"EDF", "edf", true}, EDF_CALLS},
+    {{"BDF", "bdf", true}, EDF_CALLS},
+    {{0}},
+};

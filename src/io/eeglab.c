@@ -199,5 +199,7 @@ static void close_eeglab(cubica_file *file) {
         matlab->close(matlab->handle);
 }
 
-const cubica_format cubica_eeglab_format = {
-    {"EEGLAB", "set", false}, .open = open_eeglab, .read = cubica_read_layout, .close = close_eeglab};
+const cubica_format cubica_eeglab_formats[] = {
+    {{"EEGLAB", "set", false}, .open = open_eeglab, .read = cubica_read_layout, .close = close_eeglab},
+    {{0}},
+};

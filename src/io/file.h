@@ -71,8 +71,11 @@ struct cubica_format {
     cubica_status (*rewrite)(const cubica_rewriting *job, cubica_error *error);
 };
 
-extern const cubica_format cubica_sound_format, cubica_table_format, cubica_npy_format, cubica_edf_format,
-    cubica_bdf_format, cubica_brainvision_format, cubica_eeglab_format;
+/* Each NAME.c among `format_files` in meson.build defines cubica_NAME_formats[], ending in a row without a
+ * name. */
+#define FORMAT_FILE(name) extern const cubica_format cubica_##name##_formats[];
+FORMAT_FILES
+#undef FORMAT_FILE
 
 cubica_status cubica_find_format(const char *path, bool to_write, const cubica_format **format,
                                  cubica_error *error);

@@ -3,26 +3,32 @@
 
 #include <string.h>
 
-static const cubica_format *const formats[] = {
-    &cubica_sound_format, &cubica_table_format,       &cubica_npy_format,    &cubica_edf_format,
-    &cubica_bdf_format,   &cubica_brainvision_format, &cubica_eeglab_format,
-};
+#define FORMAT_FILE(name) cubica_##name##_formats,
+static const cubica_format *const files[] = {FORMAT_FILES};
+
+static const cubica_format *format_at(int index) {
+    for (int file = 0; file < COUNT_OF(files); file++)
+        for (const cubica_format *row = files[file]; row->info.name; row++)
+            if (index-- == 0)
+                return row;
+    return NULL;
+}
 
 const cubica_format_info *cubica_format_at(int index) {
-    return index >= 0 && index < COUNT_OF(formats) ? &formats[index]->info : NULL;
+    const cubica_format *found = index >= 0 ? format_at(index) : NULL;
+    return found ? &found->info : NULL;
 }
 
 cubica_status cubica_find_format(const char *path, bool to_write, const cubica_format **format,
                                  cubica_error *error) {
     cubica_text extension = cubica_text_of(strcmp(path, "-") == 0 ? "csv" : cubica_extension(path));
     char known[256] = "";
-    for (int i = 0; i < COUNT_OF(formats); i++) {
-        *format = formats[i];
-        if (to_write && !formats[i]->info.writable)
+    for (int i = 0; (*format = format_at(i)); i++) {
+        if (to_write && !(*format)->info.writable)
             continue;
-        if (cubica_text_in(extension, formats[i]->info.extensions))
+        if (cubica_text_in(extension, (*format)->info.extensions))
             return CUBICA_OK;
-        snprintf(known + strlen(known), sizeof known - strlen(known), " %s", formats[i]->info.extensions);
+        snprintf(known + strlen(known), sizeof known - strlen(known), " %s", (*format)->info.extensions);
     }
     if (to_write)
         return cubica_set_error(error, CUBICA_BAD_OPTION,

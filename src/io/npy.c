@@ -111,7 +111,12 @@ static cubica_status append_npy(cubica_writer *writer, const cubica_signals *blo
     return CUBICA_OK;
 }
 
-const cubica_format cubica_npy_format = {
-    {"NPY", "npy", true}, .open = open_npy,   .read = cubica_read_layout,
-    .transposable = true, .begin = begin_npy, .append = append_npy,
+const cubica_format cubica_npy_formats[] = {
+    {{"NPY", "npy", true},
+     .open = open_npy,
+     .read = cubica_read_layout,
+     .transposable = true,
+     .begin = begin_npy,
+     .append = append_npy},
+    {{0}},
 };

@@ -49,9 +49,7 @@ cubica_status cubica_merged_view(const cubica_rewriting *job, const int *channel
     *merged = (merging){*view, job->replacement};
     for (int i = 0; i < replaced; i++)
         merged->columns[i] = position_of(job->channels[i], channels, count);
-    *view = cubica_streamed(read_merged, merged, floating_type(view), view->samples, count);
-    view->sample_rate = merged->original.sample_rate;
-    view->names = merged->original.names;
+    point_at(view, cubica_streamed(read_merged, merged, floating_type(view), view->samples, count));
     return CUBICA_OK;
 }
 
@@ -98,7 +96,7 @@ static cubica_status write_what_fits(const cubica_rewriting *job, const cubica_f
  * whoever converts a table to a table wants a plain one. */
 static bool keeps_format(const cubica_rewriting *job, const cubica_format *format) {
     const cubica_file *file = job->file;
-    if (format == &cubica_table_format && !job->channels)
+    if (format == cubica_table_formats && !job->channels)
         return false;
     if (format != file->format || !format->rewrite || file->options.transpose)
         return false;

@@ -178,15 +178,16 @@ static cubica_status finish_sound(cubica_writer *writer, cubica_error *error) {
                : CUBICA_OK;
 }
 
-const cubica_format cubica_sound_format = {
-    {"sound", "wav flac ogg oga opus mp3 aiff aif au caf w64 rf64", true},
-    .open = open_sound,
-    .read = read_sound,
-    .close = close_sound,
-    .needs_rate = true,
-    .needs_ranges = true,
-    .full_scale = true,
-    .begin = begin_sound,
-    .append = append_sound,
-    .finish = finish_sound,
+const cubica_format cubica_sound_formats[] = {
+    {{"sound", "wav flac ogg oga opus mp3 aiff aif au caf w64 rf64", true},
+     .open = open_sound,
+     .read = read_sound,
+     .close = close_sound,
+     .needs_rate = true,
+     .needs_ranges = true,
+     .full_scale = true,
+     .begin = begin_sound,
+     .append = append_sound,
+     .finish = finish_sound},
+    {{0}},
 };

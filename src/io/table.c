@@ -318,9 +318,13 @@ static cubica_status open_table(cubica_file *file, cubica_error *error) {
     return status;
 }
 
-const cubica_format cubica_table_format = {
-    {"table", "csv tsv txt", true},  .open = open_table,
-    .read = cubica_read_layout,      .transposable = true,
-    .begin = cubica_table_begin,     .append = cubica_table_append,
-    .rewrite = cubica_table_rewrite,
+const cubica_format cubica_table_formats[] = {
+    {{"table", "csv tsv txt", true},
+     .open = open_table,
+     .read = cubica_read_layout,
+     .transposable = true,
+     .begin = cubica_table_begin,
+     .append = cubica_table_append,
+     .rewrite = cubica_table_rewrite},
+    {{0}},
 };

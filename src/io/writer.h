@@ -58,6 +58,14 @@ static inline double block_value(const cubica_signals *block, int64_t sample, in
     return block->type == CUBICA_F32 ? ((const float *)block->data)[at] : ((const double *)block->data)[at];
 }
 
+/* Gives a view other samples, and keeps its labels. */
+static inline void point_at(cubica_signals *view, cubica_signals samples) {
+    samples.sample_rate = view->sample_rate;
+    samples.names = view->names;
+    samples.count_from = view->count_from;
+    *view = samples;
+}
+
 static inline cubica_type floating_type(const cubica_signals *x) {
     return x->type == CUBICA_F32 ? CUBICA_F32 : CUBICA_F64;
 }

@@ -146,4 +146,8 @@ const kernels *cubica_kernels(precision precision);
 /* Tables 0, 1, ... that this processor can run, narrowest first; NULL past the end. */
 const kernels *cubica_kernels_at(int index, precision precision);
 
+static inline tile tile_after(const kernels *kernels, tile rows, int64_t samples) {
+    return (tile){(char *)rows.values + samples * (int64_t)kernels->size, rows.stride};
+}
+
 #endif

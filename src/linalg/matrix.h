@@ -20,6 +20,10 @@ static inline matrix matrix_rows(matrix m, int first, int count) {
     return (matrix){&AT(m, first, 0), count, m.columns};
 }
 
+static inline matrix last_rows(matrix m, int count) {
+    return matrix_rows(m, m.rows - count, count);
+}
+
 matrix cubica_zeros(job *job, int rows, int columns);
 matrix cubica_identity(job *job, int size);
 matrix cubica_clone(job *job, matrix m);

@@ -1,6 +1,6 @@
 /* Values in order of size. */
-#ifndef CUBICA_ORDER_H
-#define CUBICA_ORDER_H
+#ifndef CUBICA_LINALG_ORDER_H
+#define CUBICA_LINALG_ORDER_H
 
 /* To rise. */
 void cubica_sort_values(double *values, int count);

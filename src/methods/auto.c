@@ -172,6 +172,7 @@ static void separate(fit *fit) {
     warn_if_convolutive(fit);
 }
 
-void cubica_separate_auto(fit *fit) {
-    cubica_separate_screened(fit, separate);
-}
+const method cubica_auto_methods[] = {
+    {{"auto", "the default: whichever method separates this input best"}, "", separate, .screened = true},
+    {{0}},
+};

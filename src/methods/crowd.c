@@ -30,9 +30,9 @@ static void put_back(const fit *fit, crowd crowd, matrix rows) {
             cubica_assign(matrix_rows(fit->unmixing, i, 1), matrix_rows(rows, row++, 1));
 }
 
-void cubica_sort_crowd_by_cumulants(const fit *fit, const rung *rung, crowd crowd) {
+void cubica_sort_crowd_by_shape(const fit *fit, const rung *rung, crowd crowd) {
     matrix rows = rows_of(fit, crowd);
-    cubica_search_roughly(fit, rung, rows);
+    cubica_search_any_shape(fit, rung, rows);
     put_back(fit, crowd, rows);
 }
 

@@ -2,7 +2,7 @@
 #ifndef CUBICA_METHODS_CROWD_H
 #define CUBICA_METHODS_CROWD_H
 
-#include "methods/ladder.h"
+#include "methods/search.h"
 
 /* Fewer sources have too little freedom to mislead or to delay a fit. */
 enum { SMALLEST_CROWD = 8 };
@@ -17,7 +17,7 @@ void cubica_find_crowd(const double *evidence, int sources, crowd *found);
 
 /* These turn the members' rows of fit->unmixing among themselves: towards sources that more samples show not
  * to be Gaussian after all, or towards those that differ in their spectra or their changes of power. */
-void cubica_sort_crowd_by_cumulants(const fit *fit, const rung *rung, crowd crowd);
+void cubica_sort_crowd_by_shape(const fit *fit, const rung *rung, crowd crowd);
 void cubica_sort_crowd_by_lags(const fit *fit, crowd crowd);
 
 #endif

@@ -1,6 +1,6 @@
 /* T. Blaschke and L. Wiskott, "CuBICA: independent component analysis by simultaneous third- and fourth-order
  * cumulant diagonalization", IEEE Transactions on Signal Processing 52 (2004). */
-#include "engine/tiles.h"
+
 #include "methods/ladder.h"
 #include "solvers/cumulants.h"
 
@@ -100,9 +100,9 @@ static outcome solve_rung(fit *fit, const rung *rung, void *context) {
     return cubica_maximise_contrast(fit->job, rung->data, &search, fit->unmixing);
 }
 
-void cubica_separate_cubica(fit *fit) {
+static void separate(fit *fit) {
     const int k = fit->unmixing.rows;
-    contrast_search search = {fit->method->contrast,
+    contrast_search search = {*(const contrast_kind *)fit->method->variant,
                               tolerance_or(fit, fmin(1e-3, 0.2 * sampling_error(&fit->input.white))),
                               iterations_or(fit, MOST_STEPS),
                               true,
@@ -120,3 +120,25 @@ void cubica_separate_cubica(fit *fit) {
         cubica_set_score(&derivative, i, SCORE_POWERS, search.skewness[i], search.kurtosis[i] / 3);
     predict_from_scores(fit, &derivative, UNCORRELATED);
 }
+
+static const char OPTIONS[] = "schedule sweeps trace";
+
+const method cubica_cubica_methods[] = {
+    {{"cubica34", "CuBICA on third- and fourth-order cumulants"},
+     OPTIONS,
+     separate,
+     &(contrast_kind){true, true}},
+    {{"cubica34a", "cubica34 with the approximate contrast"},
+     OPTIONS,
+     separate,
+     &(contrast_kind){true, true, true}},
+    {{"cubica4", "CuBICA on fourth-order cumulants"}, OPTIONS, separate, &(contrast_kind){false, true}},
+    {{"cubica4a", "cubica4 with the approximate contrast"},
+     OPTIONS,
+     separate,
+     &(contrast_kind){false, true, true}},
+    {{"cubica3", "CuBICA on third-order cumulants"}, OPTIONS, separate, &(contrast_kind){true, false}},
+    /* Comon's quartic has the same best root as the exact fourth-order contrast. */
+    {{"comon", "Comon's COM2"}, OPTIONS, separate, &(contrast_kind){false, true}},
+    {{0}},
+};

@@ -40,14 +40,14 @@ static bool should_flip(const likelihood *l, int i) {
     return stability * l->scores.weights[i] < 0 && choice->flips[i]-- > 0;
 }
 
-static int flip_signs(likelihood *l) {
-    int change = 0;
+static bool flip_signs(likelihood *l) {
+    bool any = false;
     for (int i = 0; i < l->scores.table.rows; i++)
         if (should_flip(l, i)) {
             l->scores.weights[i] *= -1;
-            change = 1;
+            any = true;
         }
-    return change;
+    return any;
 }
 
 /* Naik (2012), eq. 7: sqrt 2 sign(y) for a super-Gaussian source, and y - tanh y for a sub-Gaussian one. */
@@ -94,8 +94,7 @@ static outcome solve_rung(fit *fit, const rung *rung, void *context) {
     const fixed_density *density = choice->density;
     const bool textbook = follows_textbook(fit);
     cubica_keep_resident(fit->job, rung->data, TIME);
-    matrix weakest = matrix_rows(fit->unmixing, fit->unmixing.rows - choice->unsure, choice->unsure);
-    choice->unsure = cubica_search_roughly(fit, rung, weakest);
+    choice->unsure = cubica_search_roughly(fit, rung, last_rows(fit->unmixing, choice->unsure));
     for (int i = 0; i < fit->unmixing.rows; i++)
         choice->flips[i] = textbook ? INT32_MAX : MOST_FLIPS;
     likelihood likelihood = {fit->job,

@@ -2,7 +2,9 @@
 #ifndef CUBICA_METHODS_DENSITIES_H
 #define CUBICA_METHODS_DENSITIES_H
 
-#include "methods/ladder.h"
+#include "methods/search.h"
+
+#define DROP_IN_OPTIONS "start whiten centre canonical score alpha"
 
 typedef struct {
     const char *name; /* a density or a nonlinearity; NULL for tanh */

@@ -8,37 +8,14 @@
 
 enum { MOST_STEPS = 1000, STEPS_BEFORE_DAMPING = 10 };
 
-static double angle_between(double cosine) {
-    return acos(fmin(fabs(cosine), 1));
-}
-
-/* W <- <g(y) z'> - diag <g'(y)> W, then symmetric decorrelation. Returns the largest turn of a row. */
-static double symmetric_step(const fit *fit, const scores *scores) {
-    job *job = fit->job;
-    const matrix unmixing = fit->unmixing;
-    matrix values = cubica_score_means(job, &fit->input.white, scores,
-                                       &(pass){PASS_SCORE, WITHOUT_LOSS, .unmixing = unmixing});
-    score_pass_sums means = cubica_score_sums(values.values, 0, unmixing.rows);
-    for (int i = 0; i < unmixing.rows; i++)
-        AT(means.gradient, i, i) -= means.slopes.values[i];
-    if (!isfinite(cubica_largest_entry(means.gradient)))
-        cubica_fail(job, CUBICA_BAD_OPTION, "the score function gave NaN or infinity");
-    matrix turn = cubica_orthonormalised(job, means.gradient);
-    cubica_assign(unmixing, cubica_times(job, turn, unmixing));
-    double largest = 0;
-    for (int i = 0; i < unmixing.rows; i++)
-        largest = fmax(largest, angle_between(AT(turn, i, i)));
-    return largest;
-}
-
 static void orthonormalise_against(matrix w, matrix earlier) {
     for (int i = 0; i < earlier.rows; i++)
         cubica_add_scaled(w, -cubica_inner(w, matrix_rows(earlier, i, 1)), matrix_rows(earlier, i, 1));
     cubica_normalise_rows(w);
 }
 
-/* The same for one row, kept orthogonal to those before it, going `share` of the way. Returns the full turn.
- */
+/* The fixed-point step of one row, kept orthogonal to those before it, going `share` of the way. Returns the
+ * full turn. */
 static double deflation_step(const fit *fit, const scores *scores, int row, double share) {
     job *job = fit->job;
     const int k = fit->unmixing.rows;
@@ -48,8 +25,7 @@ static double deflation_step(const fit *fit, const scores *scores, int row, doub
     matrix next = cubica_run_pass(job, &fit->input.white, &(pass){PASS_PROJECTION, .parameters = parameters});
     next.columns = k;
     cubica_add_scaled(next, -next.values[k], w);
-    if (!isfinite(cubica_largest_entry(next)))
-        cubica_fail(job, CUBICA_BAD_OPTION, "the score function gave NaN or infinity");
+    cubica_check_score_means(job, next);
     orthonormalise_against(next, matrix_rows(fit->unmixing, 0, row));
     if (cubica_largest_entry(next) == 0) /* the contrast is flat, so this row is as good as any */
         return 0;
@@ -66,7 +42,8 @@ static outcome iterate(const fit *fit, const scores *scores, int row, double tol
     outcome result = {.residual = INFINITY};
     double share = 1;
     while (!result.converged && result.iterations < iterations_or(fit, MOST_STEPS)) {
-        double turn = row < 0 ? symmetric_step(fit, scores) : deflation_step(fit, scores, row, share);
+        double turn = row < 0 ? cubica_fixed_point_step(fit->job, &fit->input.white, scores, fit->unmixing)
+                              : deflation_step(fit, scores, row, share);
         cubica_release(fit->job, mark);
         cubica_count_step(fit->job);
         if (!follows_textbook(fit) && result.iterations >= STEPS_BEFORE_DAMPING)
@@ -88,7 +65,7 @@ static void deflate(fit *fit, const scores *scores, double tolerance) {
     }
 }
 
-void cubica_separate_fastica(fit *fit) {
+static void separate(fit *fit) {
     const char *nonlinearity = fit->options->nonlinearity;
     const bool deflation = is_choice(fit->options->algorithm, "deflation");
     double tolerance =
@@ -109,3 +86,8 @@ void cubica_separate_fastica(fit *fit) {
         fit->outcome = iterate(fit, &scores, -1, tolerance);
     }
 }
+
+const method cubica_fastica_methods[] = {
+    {{"fastica", "FastICA, symmetric or by deflation"}, "algorithm nonlinearity " DROP_IN_OPTIONS, separate},
+    {{0}},
+};

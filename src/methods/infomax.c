@@ -3,7 +3,8 @@
  * approximations" and "Faster ICA under orthogonal constraint" (2018). */
 #include "methods/densities.h"
 
-static void separate(fit *fit, bool orthogonal_by_default) {
+static void separate(fit *fit) {
+    const bool orthogonal_by_default = *(const bool *)fit->method->variant;
     const cubica_options *options = fit->options;
     fixed_density density = {options->density, flag_or(options->orthogonal, orthogonal_by_default),
                              flag_or(options->extended, true), LARGEST_GRADIENT,
@@ -18,10 +19,11 @@ static void separate(fit *fit, bool orthogonal_by_default) {
     cubica_fit_fixed_density(fit, &density);
 }
 
-void cubica_separate_infomax(fit *fit) {
-    separate(fit, false);
-}
+static const char OPTIONS[] =
+    "density orthogonal extended history line_searches curvature_floor " DROP_IN_OPTIONS;
 
-void cubica_separate_picard(fit *fit) {
-    separate(fit, true);
-}
+const method cubica_infomax_methods[] = {
+    {{"infomax", "the extended Infomax likelihood"}, OPTIONS, separate, &(bool){false}},
+    {{"picard", "Picard-O: the same likelihood with uncorrelated sources"}, OPTIONS, separate, &(bool){true}},
+    {{0}},
+};

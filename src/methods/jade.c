@@ -1,6 +1,6 @@
 /* J.-F. Cardoso and A. Souloumiac, "Blind beamforming for non-Gaussian signals", IEE Proceedings F 140
  * (1993). */
-#include "methods/ladder.h"
+#include "methods/search.h"
 #include "solvers/cumulants.h"
 #include "solvers/joint.h"
 
@@ -42,7 +42,7 @@ static scores kurtosis_scores(job *job, matrix fourth, matrix rotation) {
     return scores;
 }
 
-void cubica_separate_jade(fit *fit) {
+static void separate(fit *fit) {
     job *job = fit->job;
     const int k = fit->unmixing.rows;
     check_size(fit);
@@ -61,3 +61,8 @@ void cubica_separate_jade(fit *fit) {
         kurtosis_scores(job, fourth, rotation); /* to first order, JADE has cubica4's errors */
     predict_from_scores(fit, &equivalent, UNCORRELATED);
 }
+
+const method cubica_jade_methods[] = {
+    {{"jade", "joint diagonalisation of fourth-order cumulant matrices"}, "", separate},
+    {{0}},
+};

@@ -1,7 +1,6 @@
 #include "methods/ladder.h"
 
 #include "linalg/order.h"
-#include "solvers/cumulants.h"
 
 enum { FEWEST_SAMPLES = 4096, SAMPLES_A_SOURCE = 128, GROWTH = 8, LEAST_SAVING = 3 };
 
@@ -131,44 +130,6 @@ void cubica_climb_ladder(fit *fit, bool keeps_covariance, rung_solver solve, voi
     climb(fit, keeps_covariance, INT32_MAX, solve, context);
 }
 
-/* Returns how many sources a search on this many samples cannot be sure of. */
-static int strongest_first(job *job, const contrast_search *search, matrix unmixing, int64_t samples) {
-    const double sure = 100 + 2 * unmixing.rows; /* in the Jarque-Bera statistic */
-    matrix unsorted = cubica_clone(job, unmixing);
-    double *contrasts = NEW(job, double, unmixing.rows);
-    int unsure = 0;
-    for (int i = 0; i < unmixing.rows; i++) {
-        contrasts[i] = source_contrast(search->skewness[i], search->kurtosis[i]);
-        unsure += contrasts[i] * (double)samples < sure;
-    }
-    for (int i = 0; i < unmixing.rows; i++)
-        cubica_assign(matrix_rows(unmixing, falling_place(contrasts, unmixing.rows, i), 1),
-                      matrix_rows(unsorted, i, 1));
-    return unsure;
-}
-
-int cubica_search_roughly(const fit *fit, const rung *rung, matrix rows) {
-    job *job = fit->job;
-    const int k = rows.rows;
-    if (k < 2 || follows_textbook(fit))
-        return 0;
-    if (!rung->first) {
-        matrix whitening = cubica_symmetric_power(job, cubica_congruent(job, rows, rung->covariance), -0.5);
-        cubica_assign(rows, cubica_times(job, whitening, rows));
-    }
-    contrast_search search = {
-        {true, true}, 0.05, k > MOST_TENSOR_ROWS ? 3 : 20, true, NEW(job, double, k), NEW(job, double, k)};
-    cubica_maximise_contrast(job, rung->data, &search, rows);
-    return strongest_first(job, &search, rows, dataset_samples(rung->data));
-}
-
-static outcome only_start(fit *fit, const rung *rung, void *context) {
-    (void)context;
-    if (rung->first)
-        cubica_search_roughly(fit, rung, fit->unmixing);
-    return (outcome){0};
-}
-
-void cubica_start_on_subsample(fit *fit) {
-    climb(fit, true, 1, only_start, NULL);
+void cubica_climb_first_rung(fit *fit, rung_solver solve) {
+    climb(fit, true, 1, solve, NULL);
 }

@@ -17,18 +17,12 @@ typedef outcome (*rung_solver)(fit *fit, const rung *rung, void *context);
  * before. */
 void cubica_climb_ladder(fit *fit, bool keeps_covariance, rung_solver solve, void *context);
 
+/* The same with `keeps_covariance`, but on one subsample at most. */
+void cubica_climb_first_rung(fit *fit, rung_solver solve);
+
 /* Packs a subsample and sets its covariance. False if it would take too much memory, or misses a dimension,
  * as it may a rare source. */
 bool cubica_measure_rung(const fit *fit, rung *rung);
-
-/* Turns some rows of an unmixing to a rough CuBICA34 solution, with the least Gaussian sources first. Third
- * and fourth cumulants have next to no false maxima, so this start keeps other methods out of theirs. Returns
- * how many of the last sources are too weak for this rung's samples, and so are worth another search on the
- * next. */
-int cubica_search_roughly(const fit *fit, const rung *rung, matrix rows);
-
-/* The same for all rows, on the first rung alone. */
-void cubica_start_on_subsample(fit *fit);
 
 /* Scales each row to unit variance. */
 void cubica_unit_variance(job *job, matrix unmixing, matrix covariance);

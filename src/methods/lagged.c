@@ -71,9 +71,8 @@ matrix cubica_with_lag_zero(job *job, matrix lags) {
 }
 
 matrix cubica_lagged_covariances(job *job, const dataset *data, const pass *request) {
-    const int k = request->unmixing.values ? request->unmixing.rows : dataset_rows(data),
-              lags = request->parameters.columns;
-    matrix covariances = cubica_zeros(job, (request->groups ? request->group_count : 1) * lags, k * k);
+    const int k = rows_seen(data, request), lags = request->parameters.columns;
+    matrix covariances = cubica_zeros(job, count_groups(request) * lags, k * k);
     job_mark mark = cubica_mark(job);
     matrix values = cubica_run_pass(job, data, request);
     for (int row = 0; row < covariances.rows; row++) {

@@ -4,7 +4,6 @@
 #define CUBICA_METHODS_LEARNED_H
 
 #include "methods/crowd.h"
-#include "methods/ladder.h"
 
 enum { MOST_LEARNED_STEPS = 2000 };
 

@@ -4,7 +4,7 @@
 
 #include "prepare/whiten.h"
 #include "room/room.h"
-#include "solvers/pair.h"
+
 #include "solvers/trust.h"
 
 #include <math.h>
@@ -31,11 +31,14 @@ typedef struct fit {
     matrix trace;
 } fit;
 
+/* Each NAME.c among `method_files` in meson.build defines cubica_NAME_methods[], ending in a row without a
+ * name. */
 struct method {
     cubica_method_info info;
     const char *options; /* those it takes beyond the common ones, separated by spaces */
     void (*separate)(fit *fit);
-    contrast_kind contrast;
+    const void *variant; /* for rows that share their `separate` */
+    bool screened;       /* it is not shown silence and wild samples */
     room_solution (*separate_room)(job *job, const cubica_signals *x);
 };
 
@@ -44,20 +47,6 @@ const method *cubica_checked_method(job *job);
 
 /* Whitens the surveyed samples, and runs the fit's method on them. */
 void cubica_run_method(fit *fit, const survey *survey, precision precision);
-
-/* Runs `separate` without silence and wild samples, and then gives the sources unit variance on all. */
-void cubica_separate_screened(fit *fit, void (*separate)(struct fit *fit));
-
-void cubica_separate_auto(fit *fit);
-void cubica_separate_adaptive(fit *fit);
-void cubica_separate_spectral(fit *fit);
-void cubica_separate_cubica(fit *fit);
-void cubica_separate_jade(fit *fit);
-void cubica_separate_fastica(fit *fit);
-void cubica_separate_infomax(fit *fit);
-void cubica_separate_picard(fit *fit);
-void cubica_separate_sobi(fit *fit);
-void cubica_separate_sons(fit *fit);
 
 static inline bool is_choice(const char *option, const char *choice) {
     return option && strcmp(option, choice) == 0;

@@ -13,7 +13,8 @@ static const double FLOOR_OVER_NOISE = 20;
 /* The first is a share of the mean slope, and keeps an output of pure noise from leaping. */
 static const double LEAST_CURVATURE = 0.003, LONGEST_STEP = 0.3;
 
-/* The mean covariance of the bands that are quiet, as measured against `noise`. */
+/* The mean covariance of the bands that are quiet, as measured against `noise`. Even a little padding would
+ * make a last tile the quietest. */
 static matrix covariance_of_quiet_bands(const fit *fit, matrix noise) {
     job *job = fit->job;
     const int k = noise.rows;

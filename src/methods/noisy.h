@@ -1,8 +1,8 @@
 /* Separation under sensor noise. The unmixing spreads that noise over all outputs, and a likelihood that
  * takes them to be independent bends to undo this. Where sources have pauses or gaps in their spectra the
  * noise can be measured, and allowed for. */
-#ifndef CUBICA_NOISY_H
-#define CUBICA_NOISY_H
+#ifndef CUBICA_METHODS_NOISY_H
+#define CUBICA_METHODS_NOISY_H
 
 #include "methods/method.h"
 

@@ -5,7 +5,7 @@
 /* Close lags tell apart the spectra of sounds, and far ones the slow rhythms of EEG. */
 enum { DEFAULT_LAGS = 32, DEFAULT_REACH = 100 };
 
-void cubica_separate_sobi(fit *fit) {
+static void separate(fit *fit) {
     matrix lags = cubica_choose_lags(fit, DEFAULT_LAGS, DEFAULT_REACH, INT64_MAX);
     if (lags.values[lags.columns - 1] == 0)
         cubica_fail(fit->job, CUBICA_BAD_OPTION, "sobi needs a lag other than 0");
@@ -15,3 +15,8 @@ void cubica_separate_sobi(fit *fit) {
                                                    cubica_lagged_limits(fit), &fit->outcome);
     cubica_predict_from_lags(fit, lags, covariances);
 }
+
+const method cubica_sobi_methods[] = {
+    {{"sobi", "second order: sources with different spectra"}, "lags lags_ms", separate},
+    {{0}},
+};

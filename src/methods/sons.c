@@ -101,7 +101,7 @@ static void try_robust_whitening(const windowed *w, bool forced) {
         cubica_remark(fit->remarks, NULL, "robust whitening was used, as it fits these data far better");
 }
 
-void cubica_separate_sons(fit *fit) {
+static void separate(fit *fit) {
     const cubica_options *options = fit->options;
     const int64_t samples = dataset_samples(&fit->input.white);
     int windows = options->windows ? options->windows
@@ -118,3 +118,10 @@ void cubica_separate_sons(fit *fit) {
         try_robust_whitening(&w, forced);
     cubica_predict_from_lags(fit, lags, w.covariances);
 }
+
+const method cubica_sons_methods[] = {
+    {{"sons", "second order: spectra or power that change with time"},
+     "lags lags_ms windows robust",
+     separate},
+    {{0}},
+};

@@ -37,6 +37,7 @@ static void separate(fit *fit) {
     cubica_mark_featureless(fit->leaks, fit->leaks, steady_and_white);
 }
 
-void cubica_separate_spectral(fit *fit) {
-    cubica_separate_screened(fit, separate);
-}
+const method cubica_spectral_methods[] = {
+    {{"spectral", "Gaussian likelihood on time-frequency tiles"}, "", separate, .screened = true},
+    {{0}},
+};

@@ -5,51 +5,13 @@
 
 #define EVERY_METHOD "components tolerance max_iterations threads"
 #define INSTANTANEOUS "precision decimate bootstrap"
-#define CUBICA_OPTIONS "schedule sweeps trace"
-#define DROP_IN_OPTIONS "start whiten centre canonical score alpha"
-#define PICARD_OPTIONS "density orthogonal extended history line_searches curvature_floor " DROP_IN_OPTIONS
 
-static const method METHODS[] = {
-    {{"auto", "the default: whichever method separates this input best"}, "", cubica_separate_auto},
-    {{"adaptive", "likelihood with each source's density learned from the data"},
-     "",
-     cubica_separate_adaptive},
-    {{"spectral", "Gaussian likelihood on time-frequency tiles"}, "", cubica_separate_spectral},
-    {{"cubica34", "CuBICA on third- and fourth-order cumulants"},
-     CUBICA_OPTIONS,
-     cubica_separate_cubica,
-     {true, true}},
-    {{"cubica34a", "cubica34 with the approximate contrast"},
-     CUBICA_OPTIONS,
-     cubica_separate_cubica,
-     {true, true, true}},
-    {{"cubica4", "CuBICA on fourth-order cumulants"}, CUBICA_OPTIONS, cubica_separate_cubica, {false, true}},
-    {{"cubica4a", "cubica4 with the approximate contrast"},
-     CUBICA_OPTIONS,
-     cubica_separate_cubica,
-     {false, true, true}},
-    {{"cubica3", "CuBICA on third-order cumulants"}, CUBICA_OPTIONS, cubica_separate_cubica, {true, false}},
-    /* Comon's quartic has the same best root as the exact fourth-order contrast. */
-    {{"comon", "Comon's COM2"}, CUBICA_OPTIONS, cubica_separate_cubica, {false, true}},
-    {{"jade", "joint diagonalisation of fourth-order cumulant matrices"}, "", cubica_separate_jade},
-    {{"fastica", "FastICA, symmetric or by deflation"},
-     "algorithm nonlinearity " DROP_IN_OPTIONS,
-     cubica_separate_fastica},
-    {{"infomax", "the extended Infomax likelihood"}, PICARD_OPTIONS, cubica_separate_infomax},
-    {{"picard", "Picard-O: the same likelihood with uncorrelated sources"},
-     PICARD_OPTIONS,
-     cubica_separate_picard},
-    {{"sobi", "second order: sources with different spectra"}, "lags lags_ms", cubica_separate_sobi},
-    {{"sons", "second order: spectra or power that change with time"},
-     "lags lags_ms windows robust",
-     cubica_separate_sons},
-    {{"auxiva", "microphones in a room: independent vector analysis", true},
-     "frame_seconds",
-     .separate_room = cubica_fit_auxiva},
-    {{"ilrma", "microphones in a room: low-rank spectral models", true},
-     "frame_seconds bases",
-     .separate_room = cubica_fit_ilrma},
-};
+#define METHOD_FILE(name) extern const method cubica_##name##_methods[];
+METHOD_FILES
+#undef METHOD_FILE
+
+#define METHOD_FILE(name) cubica_##name##_methods,
+static const method *const FILES[] = {METHOD_FILES};
 
 typedef struct {
     cubica_option_info info;
@@ -107,15 +69,25 @@ const cubica_option_info *cubica_option_at(int index) {
     return index >= 0 && index < LENGTH(OPTIONS) ? &OPTIONS[index].info : NULL;
 }
 
+static const method *method_at(int index) {
+    for (int file = 0; file < LENGTH(FILES); file++)
+        for (const method *row = FILES[file]; row->info.name; row++)
+            if (index-- == 0)
+                return row;
+    return NULL;
+}
+
 const cubica_method_info *cubica_method_at(int index) {
-    return index >= 0 && index < LENGTH(METHODS) ? &METHODS[index].info : NULL;
+    const method *found = index >= 0 ? method_at(index) : NULL;
+    return found ? &found->info : NULL;
 }
 
 static const method *find_method(const char *name) {
-    for (int i = 0; i < LENGTH(METHODS); i++)
-        if (!name || strcmp(name, METHODS[i].info.name) == 0)
-            return &METHODS[i];
-    return NULL;
+    const method *row = NULL;
+    for (int i = 0; (row = method_at(i)); i++)
+        if (!name || strcmp(name, row->info.name) == 0)
+            break;
+    return row;
 }
 
 static bool has_word(const char *words, const char *word) {
@@ -168,9 +140,10 @@ static bool check_value(job *job, const option *option) {
 /* The methods that take the option; or all, for NULL. */
 static const char *list_methods(job *job, const char *option) {
     const char *names = "";
-    for (int i = 0; i < LENGTH(METHODS); i++)
-        if (!option || cubica_method_takes(METHODS[i].info.name, option))
-            names = cubica_print(job, "%s%s%s", names, *names ? ", " : "", METHODS[i].info.name);
+    const method *row = NULL;
+    for (int i = 0; (row = method_at(i)); i++)
+        if (!option || cubica_method_takes(row->info.name, option))
+            names = cubica_print(job, "%s%s%s", names, *names ? ", " : "", row->info.name);
     return names;
 }
 

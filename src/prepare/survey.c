@@ -130,9 +130,9 @@ survey cubica_survey_channels(job *job, const cubica_signals *x, selection selec
 }
 
 matrix cubica_second_moments(job *job, const dataset *data, matrix transform) {
-    int rows = transform.values ? transform.rows : dataset_rows(data);
-    matrix sums = cubica_run_pass(job, data, &(pass){PASS_MOMENTS, .unmixing = transform});
-    matrix products = cubica_moment_sums(sums.values, PASS_MOMENTS, rows).products;
+    const pass request = {PASS_MOMENTS, .unmixing = transform};
+    matrix sums = cubica_run_pass(job, data, &request);
+    matrix products = cubica_moment_sums(sums.values, PASS_MOMENTS, rows_seen(data, &request)).products;
     cubica_mirror_lower(products);
     cubica_scale(products, 1 / (double)dataset_samples(data));
     return products;

@@ -39,20 +39,10 @@ void cubica_read_rows(job *job, const row_source *source, int64_t first, int64_t
     }
     if (inside == 0)
         return;
-    /* The walk would report each stretch as the whole of the work. */
-    const cubica_options *options = job->options;
-    cubica_options quiet = {.threads = options->threads};
-    job->options = &quiet;
     cubica_signals part = cubica_slice(source->x, first + lead, inside);
     reading read = {cubica_kernels(DOUBLE), source, rows_after(out, lead)};
-    cubica_for_each_block(job, &part, source->weights.rows, (double)entries(source->weights), read_block,
-                          &read);
-    job->options = options;
-}
-
-void cubica_poll_at(job *job, int64_t done, int64_t total) {
-    job->progress.fraction = (double)MIN(done, total) / (double)total;
-    cubica_poll(job);
+    cubica_for_each_block_quietly(job, &part, source->weights.rows, (double)entries(source->weights),
+                                  read_block, &read);
 }
 
 int cubica_stretch_length(int rows) {

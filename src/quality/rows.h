@@ -37,8 +37,6 @@ static inline tile rows_after(tile rows, int64_t samples) {
  * recording. Reports no progress: see cubica_poll_at. */
 void cubica_read_rows(job *job, const row_source *source, int64_t first, int64_t count, tile out);
 
-void cubica_poll_at(job *job, int64_t done, int64_t total);
-
 /* Part of one row, which the task may overwrite. */
 typedef struct {
     double *values;

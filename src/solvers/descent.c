@@ -193,7 +193,7 @@ outcome cubica_descend(job *job, const objective *objective, descent_limits limi
     int idle_steps = 0;
     objective->evaluate(objective->context, unmixing, &d.here);
     while (!result.stalled) {
-        if (objective->adapt && objective->adapt(objective->context, unmixing, &d.here))
+        if (objective->adapt && objective->adapt(objective->context, &d.here))
             d.count = 0;
         cubica_release(job, mark);
         cubica_count_step(job);

@@ -22,7 +22,7 @@ typedef struct {
     void (*evaluate)(void *context, matrix unmixing, probe *probe);
     /* Optional. Called on the matrix last evaluated, once it is accepted. May change the objective and the
      * probe with it, and then returns true. */
-    bool (*adapt)(void *context, matrix unmixing, probe *probe);
+    bool (*adapt)(void *context, probe *probe);
     bool orthogonal;
     bool has_angles;
 } objective;
@@ -40,7 +40,6 @@ typedef struct {
     bool converged;
     bool stalled; /* no step lowered the loss */
     double residual;
-
 } outcome;
 
 /* Improves `unmixing` in place. The options give the history and the number of line searches. */

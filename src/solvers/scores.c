@@ -1,7 +1,5 @@
 #include "solvers/scores.h"
 
-#include <math.h>
-
 scores cubica_new_scores(job *job, int rows, int parameters) {
     scores scores = {cubica_zeros(job, rows, 1 + MAX(parameters, 2)), NEW(job, double, rows),
                      NEW(job, double, rows)};
@@ -54,6 +52,26 @@ matrix cubica_score_means(job *job, const dataset *data, const scores *scores, c
     if (in_time.values && in_cosines.values)
         cubica_add_scaled(in_time, 1, in_cosines);
     return in_time.values ? in_time : in_cosines;
+}
+
+void cubica_check_score_means(job *job, matrix means) {
+    if (!isfinite(cubica_largest_entry(means)))
+        cubica_fail(job, CUBICA_BAD_OPTION, "the score function gave NaN or infinity");
+}
+
+double cubica_fixed_point_step(job *job, const dataset *data, const scores *scores, matrix unmixing) {
+    matrix values =
+        cubica_score_means(job, data, scores, &(pass){PASS_SCORE, WITHOUT_LOSS, .unmixing = unmixing});
+    score_pass_sums means = cubica_score_sums(values.values, 0, unmixing.rows);
+    for (int i = 0; i < unmixing.rows; i++)
+        AT(means.gradient, i, i) -= means.slopes.values[i];
+    cubica_check_score_means(job, means.gradient);
+    matrix turn = cubica_orthonormalised(job, means.gradient);
+    cubica_assign(unmixing, cubica_times(job, turn, unmixing));
+    double largest = 0;
+    for (int i = 0; i < unmixing.rows; i++)
+        largest = fmax(largest, angle_between(AT(turn, i, i)));
+    return largest;
 }
 
 typedef struct {
@@ -152,16 +170,12 @@ static void evaluate(void *context, matrix unmixing, probe *probe) {
     assemble(context, probe);
 }
 
-static bool adapt(void *context, matrix unmixing, probe *probe) {
+static bool adapt(void *context, probe *probe) {
     evaluator *e = context;
-    int change = e->likelihood->revise(e->likelihood);
-    if (change == 2) {
-        e->likelihood->evaluations = 0; /* the curvature belongs to the old table */
-        measure(e, unmixing);
-    }
-    if (change)
+    const bool changed = e->likelihood->revise(e->likelihood);
+    if (changed)
         assemble(e, probe);
-    return change;
+    return changed;
 }
 
 static evaluator new_evaluator(likelihood *l, int k) {

@@ -186,7 +186,6 @@ static candidate fit_candidate(const knots *k, const score_setting *setting, dou
 
 /* Stiffness falls from all but straight to all but free. The loss is minus the information. */
 static candidate best_candidate(const knots *k, const score_setting *setting, bool *held_back) {
-
     candidate best = fit_candidate(k, setting, 4);
     for (int halvings = -1; ldexp(k->samples, -halvings) > 0.1; halvings++) {
         candidate c = fit_candidate(k, setting, ldexp(1, -halvings));
