@@ -3,13 +3,25 @@
 
 enum { MOST_ESCAPES = 3 };
 
+/* What a subsample made of these is mostly chance. */
+static crowd weak_sources(const learned *models) {
+    const double weak_information = 1.03;
+    crowd weak = {NEW(models->fit->job, bool, models->axes.rows)};
+    for (int i = 0; i < models->axes.rows; i++) {
+        weak.members[i] = models->crowd.members[i] || models->informations[i] < weak_information;
+        weak.size += weak.members[i];
+    }
+    return weak;
+}
+
 static outcome solve_rung(fit *fit, const rung *rung, void *context) {
     learned *models = context;
-    const bool searches = rung->first || models->crowd.size > 0;
+    const crowd weak = weak_sources(models);
+    const bool searches = rung->first || weak.size > 1;
     if (rung->first)
         cubica_search_any_shape(fit, rung, fit->unmixing);
     else if (searches)
-        cubica_sort_crowd_by_shape(fit, rung, models->crowd);
+        cubica_sort_crowd_by_shape(fit, rung, weak);
     outcome result = cubica_learn_on_rung(fit, rung, models);
     for (int escapes = 0; searches && escapes < MOST_ESCAPES && cubica_turn_stuck_pairs(fit, rung); escapes++)
         result = cubica_learn_on_rung(fit, rung, models);

@@ -94,7 +94,7 @@ static outcome solve_rung(fit *fit, const rung *rung, void *context) {
     const fixed_density *density = choice->density;
     const bool textbook = follows_textbook(fit);
     cubica_keep_resident(fit->job, rung->data, TIME);
-    choice->unsure = cubica_search_roughly(fit, rung, last_rows(fit->unmixing, choice->unsure));
+    choice->unsure = cubica_search_any_shape(fit, rung, last_rows(fit->unmixing, choice->unsure));
     for (int i = 0; i < fit->unmixing.rows; i++)
         choice->flips[i] = textbook ? INT32_MAX : MOST_FLIPS;
     likelihood likelihood = {fit->job,

@@ -18,6 +18,10 @@ enum { BANDED_PATIENCE = 4, LAST_BANDED_STEPS = 100 };
  * last digits of the likelihood rough, and slow to descend. */
 static const double SHARPEST_DENSITY = 100;
 
+/* In nats, for each entry of a row. A row's sampling error is worth 0.5. Single spikes can keep the gradient
+ * large long after there is no more than this to gain. */
+static const double SLIGHT_GAIN = 0.05;
+
 /* The square of the change between two unmixings in units of its sampling error, for the source that moved
  * most. Among hundreds, relearning always jolts one or another, so the measure then tends to the mean
  * source's. */
@@ -53,6 +57,7 @@ typedef struct {
     descent_limits limits;
     outcome outcome;
     double move;
+    matrix earlier; /* the unmixing before the last round */
 } rounds;
 
 static bool has_steps_left(const rounds *r) {
@@ -76,6 +81,9 @@ static bool play_round(rounds *r, bool first) {
     matrix before = cubica_clone(l->fit->job, l->fit->unmixing);
     descend_further(r, warming ? WARMING_STEPS : STEPS_A_ROUND);
     r->move = distance_moved(&r->likelihood, before, l->fit->unmixing);
+    if (!first) /* relearning can also swing between two fits for ever */
+        r->move = fmin(r->move, distance_moved(&r->likelihood, r->earlier, l->fit->unmixing));
+    cubica_assign(r->earlier, before);
     if (first)
         l->needs_warming = r->rung->first && !r->rung->last && !r->outcome.converged;
     cubica_release(l->fit->job, mark);
@@ -103,13 +111,19 @@ outcome cubica_learn_on_rung(fit *fit, const rung *rung, void *context) {
     cubica_keep_resident(fit->job, rung->data, TIME);
     if (banded)
         cubica_keep_resident(fit->job, rung->data, COSINE);
-    rounds r = {l, rung, {fit->job, rung->data, rung->covariance, l->scores}, .move = INFINITY};
+    rounds r = {l,
+                rung,
+                {fit->job, rung->data, rung->covariance, l->scores},
+                .move = INFINITY,
+                cubica_clone(fit->job, fit->unmixing)};
     r.likelihood.residual = SCALED_GRADIENT;
     r.likelihood.curvature_period = banded ? 1 : CURVATURE_PERIOD;
     r.likelihood.cautious = true;
     r.likelihood.sharpest = banded ? INFINITY : SHARPEST_DENSITY;
     r.limits = (descent_limits){rung->last ? tolerance_or(fit, error / 10) : error / 2, l->most_steps,
-                                .curvature_floor = 0.01, .longest_step = 0.5};
+                                .curvature_floor = 0.01, .longest_step = 0.5, .by_rows = true};
+    if (fit->options->tolerance == 0)
+        r.limits.least_gain = SLIGHT_GAIN * (fit->unmixing.rows - 1) * square(error);
     const bool settled = play_rounds(&r, banded ? BANDED_PATIENCE : MOST_ROUNDS);
     if (rung->last && !r.outcome.converged && has_steps_left(&r))
         descend_further(&r, banded && !settled ? LAST_BANDED_STEPS : MOST_LEARNED_STEPS);

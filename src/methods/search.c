@@ -88,16 +88,16 @@ static int search_with_bells(job *job, dataset *data, matrix rows) {
     return strongest_first(job, bell_statistics(job, data, rows), 30 + 3 * rows.rows, rows);
 }
 
-void cubica_search_any_shape(const fit *fit, const rung *rung, matrix rows) {
+int cubica_search_any_shape(const fit *fit, const rung *rung, matrix rows) {
     const matrix weak = last_rows(rows, cubica_search_roughly(fit, rung, rows));
     if (weak.rows < 2)
-        return;
+        return weak.rows;
     const matrix trial = cubica_clone(fit->job, weak);
     const int shapeless = search_with_bells(fit->job, rung->data, trial);
     if (shapeless == weak.rows)
-        return;
+        return weak.rows;
     cubica_assign(weak, trial);
-    cubica_search_roughly(fit, rung, last_rows(weak, shapeless));
+    return cubica_search_roughly(fit, rung, last_rows(weak, shapeless));
 }
 
 /* Pairs off sources that depend on each other beyond chance. Any other is its own partner. */

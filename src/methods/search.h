@@ -13,7 +13,7 @@ int cubica_search_roughly(const fit *fit, const rung *rung, matrix rows);
 void cubica_start_on_subsample(fit *fit);
 
 /* The same, and then looks among the weak sources for any that have a shape but no skewness or kurtosis. */
-void cubica_search_any_shape(const fit *fit, const rung *rung, matrix rows);
+int cubica_search_any_shape(const fit *fit, const rung *rung, matrix rows);
 
 /* The sum and the difference of two sources can be an optimum too (Tichavsky, Koldovsky and Oja 2006). Gives
  * an eighth of a turn to each pair of fit->unmixing whose entropy falls by it. Returns whether any did. */

@@ -2,10 +2,13 @@
 
 #include <math.h>
 
-enum { DEFAULT_HISTORY = 7, DEFAULT_LINE_SEARCHES = 10 };
+enum { DEFAULT_HISTORY = 7, DEFAULT_LINE_SEARCHES = 10, ROW_SEARCHES = 3 };
 
 /* Steps in a row that improve neither loss nor residual, after which both are taken to be rounding noise. */
 enum { MOST_IDLE_STEPS = 25 };
+
+/* The steps over which `least_gain` is judged. */
+enum { GAIN_STEPS = 5 };
 
 typedef struct {
     matrix step, change; /* of the gradient */
@@ -20,6 +23,7 @@ typedef struct {
     probe here, there;
     memory *history; /* a ring */
     int capacity, count, next;
+    double recent_losses[GAIN_STEPS]; /* a ring */
 } descent;
 
 void cubica_count_step(job *job) {
@@ -30,6 +34,7 @@ void cubica_count_step(job *job) {
 static probe new_probe(job *job, int size, bool has_angles) {
     return (probe){.gradient = cubica_zeros(job, size, size),
                    .curvature = cubica_zeros(job, size, size),
+                   .row_losses = NEW(job, double, size),
                    .angles = has_angles ? cubica_zeros(job, size, size) : (matrix){0}};
 }
 
@@ -126,6 +131,24 @@ static bool is_lower(const descent *d) {
     return isfinite(rise + slopes) && (fabs(rise) > d->here.loss_noise ? rise < 0 : slopes < 0);
 }
 
+/* Where single spikes bend the loss, a few rows overshoot and would hold back all the rest. If those account
+ * for the rise, this shortens them alone, to the least of a parabola, and returns true. */
+static bool shorten_overshooting_rows(const descent *d) {
+    const int size = d->step.rows;
+    double *shares = NEW(d->job, double, size), overshoot = 0;
+    for (int i = 0; i < size; i++) {
+        const double slope = cubica_inner(matrix_rows(d->here.gradient, i, 1), matrix_rows(d->step, i, 1));
+        const double rise = d->there.row_losses[i] - d->here.row_losses[i] - AT(d->step, i, i);
+        shares[i] = rise > 0 ? fmin(fmax(slope / (slope - rise) / 2, 0.05), 0.5) : 1;
+        overshoot += fmax(rise, 0);
+    }
+    if (!(overshoot > 1.02 * (d->there.loss - d->here.loss) + d->here.loss_noise))
+        return false;
+    for (int i = 0; i < size; i++)
+        cubica_scale(matrix_rows(d->step, i, 1), shares[i]);
+    return true;
+}
+
 static bool search_line(descent *d) {
     int tries = d->job->options->line_searches > 0 ? d->job->options->line_searches : DEFAULT_LINE_SEARCHES;
     job_mark mark = cubica_mark(d->job);
@@ -137,7 +160,7 @@ static bool search_line(descent *d) {
         lower = is_lower(d);
         if (lower)
             cubica_assign(d->unmixing, trial);
-        else
+        else if (!d->limits.by_rows || try >= ROW_SEARCHES || !shorten_overshooting_rows(d))
             cubica_scale(d->step, 0.5);
         cubica_release(d->job, mark);
     }
@@ -172,6 +195,12 @@ static bool take_step(descent *d) {
     return true;
 }
 
+static bool gains_too_little(descent *d, int steps) {
+    double *oldest = &d->recent_losses[steps % GAIN_STEPS], gain = *oldest - d->here.loss;
+    *oldest = d->here.loss;
+    return steps >= GAIN_STEPS && fabs(gain) + d->here.loss_noise < d->limits.least_gain;
+}
+
 outcome cubica_descend(job *job, const objective *objective, descent_limits limits, matrix unmixing) {
     const int size = unmixing.rows;
     job_mark start = cubica_mark(job);
@@ -198,7 +227,7 @@ outcome cubica_descend(job *job, const objective *objective, descent_limits limi
         cubica_release(job, mark);
         cubica_count_step(job);
         result.residual = d.here.residual;
-        result.converged = result.residual <= limits.tolerance;
+        result.converged = gains_too_little(&d, result.iterations) || result.residual <= limits.tolerance;
         if (++result.iterations >= limits.max_iterations || result.converged)
             break;
         double before = d.here.loss;

@@ -14,7 +14,8 @@ typedef struct {
     /* If orthogonal, the step of a pair alone is -gradient / curvature. If not, the pair's Hessian is
      * [[h_ij, 1], [1, h_ji]], and that of a scale h_ii + 1. */
     matrix curvature;
-    matrix angles; /* optional: each pair's own best angle, which also leads out of a saddle */
+    matrix angles;      /* optional: each pair's own best angle, which also leads out of a saddle */
+    double *row_losses; /* optional: the loss is their sum, less log det W */
 } probe;
 
 typedef struct {
@@ -33,6 +34,8 @@ typedef struct {
     double curvature_floor;
     double longest_step; /* the length of a row of D; 0 for no limit */
     bool last_step;      /* on convergence, take one more step without evaluating it */
+    double least_gain;   /* a few steps that together lower the loss by less count as convergence */
+    bool by_rows;        /* a step that fails may be shortened in some rows alone; needs `row_losses` */
 } descent_limits;
 
 typedef struct {

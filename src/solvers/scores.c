@@ -104,6 +104,16 @@ static void restrict_to_rotations(probe *probe) {
         AT(g, i, i) = 0;
 }
 
+/* A spline was learned at its source's present scale, so a change of scale could only chase the histogram's
+ * rounding. With heavy tails that is enough to spoil every step. */
+static void hold_learned_scales(const scores *scores, probe *probe) {
+    for (int i = 0; i < scores->table.rows; i++)
+        if (AT(scores->table, i, 0) == SCORE_SPLINE) {
+            AT(probe->gradient, i, i) = 0;
+            AT(probe->curvature, i, i) = 1;
+        }
+}
+
 static double longest_turn(const likelihood *l, matrix gradient) {
     double longest = 0, *gaps = NEW(l->job, double, gradient.rows);
     for (int i = 0; i < gradient.rows; i++)
@@ -149,7 +159,8 @@ static void assemble(const evaluator *e, probe *probe) {
     probe->loss = -e->log_determinant;
     for (int i = 0; i < covariance.rows; i++) {
         double weight = l->scores.weights[i], linear = l->scores.linear[i];
-        probe->loss += weight * l->means.losses.values[i] + linear * AT(covariance, i, i) / 2;
+        probe->row_losses[i] = weight * l->means.losses.values[i] + linear * AT(covariance, i, i) / 2;
+        probe->loss += probe->row_losses[i];
         magnitude += square(fabs(weight * l->means.losses.values[i]) + 1);
         for (int j = 0; j < covariance.rows; j++) {
             AT(probe->gradient, i, j) = weight * AT(l->means.gradient, i, j) + linear * AT(covariance, i, j);
@@ -159,6 +170,7 @@ static void assemble(const evaluator *e, probe *probe) {
     }
     if (l->orthogonal)
         restrict_to_rotations(probe);
+    hold_learned_scales(&l->scores, probe);
     probe->loss_noise = (l->data->precision == SINGLE ? 2e-7 : 1e-14) * sqrt(magnitude);
     probe->residual = l->residual == LARGEST_GRADIENT ? cubica_largest_entry(probe->gradient)
                       : l->residual == LONGEST_TURN   ? longest_turn(l, probe->gradient)
@@ -196,7 +208,8 @@ probe cubica_probe_likelihood(likelihood *likelihood, matrix unmixing) {
     const int k = unmixing.rows;
     evaluator e = new_evaluator(likelihood, k);
     probe probe = {.gradient = cubica_zeros(likelihood->job, k, k),
-                   .curvature = cubica_zeros(likelihood->job, k, k)};
+                   .curvature = cubica_zeros(likelihood->job, k, k),
+                   .row_losses = NEW(likelihood->job, double, k)};
     evaluate(&e, unmixing, &probe);
     return probe;
 }

@@ -186,3 +186,16 @@ def test_many_swelling_sources_are_not_taken_for_noisy():
         loudness = np.repeat(np.exp(0.3 * rng.normal(size=(2000, 16))), 50, axis=0)
         sources = signal.lfilter([1], [1, -0.8], loudness * rng.normal(size=loudness.shape), axis=0)
         assert "noise" not in fit(sources @ rng.normal(size=(16, 16))).notes_[-1]
+
+
+def test_cauchy_sources_do_not_keep_the_fit_going():
+    """Their spikes make the likelihood rough, and their histograms too coarse to tell a scale."""
+    steps = []
+    for seed in range(6):
+        rng = np.random.default_rng(seed)
+        data = mix(np.column_stack([rng.standard_cauchy((40000, 8)), rng.beta(2, 2, (40000, 16))]), seed)
+        model = fit(data.x, "adaptive")
+        assert model.converged_
+        assert worst_sir(model.components_, data.mixing) > 20
+        steps.append(model.n_iter_)
+    assert np.mean(steps) < 70
