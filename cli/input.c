@@ -45,7 +45,8 @@ cubica_status cubica_cli_open_paths(cli_run *run, const char *const *paths, int 
 
 cubica_status cubica_cli_open(cli_run *run, const char *flag, bool side_by_side, cli_input *input) {
     cubica_read_options options = {.drop_missing = cubica_cli_value(run, "drop-missing") != NULL,
-                                   .transpose = cubica_cli_value(run, "transpose") != NULL};
+                                   .transpose = cubica_cli_value(run, "transpose") != NULL,
+                                   .threads = run->options.threads};
     CHECK(cubica_cli_number(run, "rate", &options.sample_rate));
     const char **paths;
     int count;

@@ -69,6 +69,7 @@ typedef struct {
     double sample_rate; /* for a file that states none */
     int drop_missing;   /* tables: skip rows in which a measured value is missing */
     int transpose;      /* tables and NPY: the file has a row for each channel */
+    int threads;        /* tables: 0 for every core */
 } cubica_read_options;
 
 typedef struct {

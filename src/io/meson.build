@@ -9,8 +9,8 @@ format_files = ['sound', 'table', 'npy', 'edf', 'brainvision', 'eeglab']
 io_sources = files(
   'annotations.c', 'blocks.c', 'brainvision_write.c', 'bytes.c', 'channels.c', 'edf_annotations.c', 'edf_encode.c',
   'edf_rewrite.c', 'edf_write.c', 'eeglab_weights.c', 'formats.c', 'join.c', 'layout.c', 'model_json.c',
-  'numbers.c', 'outputs.c', 'pool.c', 'recording.c', 'rewrite.c', 'spill.c', 'table_cells.c', 'table_columns.c',
-  'table_dialect.c', 'table_write.c', 'text.c', 'write.c')
+  'numbers.c', 'numbers_write.c', 'outputs.c', 'pool.c', 'recording.c', 'rewrite.c', 'spill.c', 'table_cells.c', 'table_columns.c',
+  'table_dialect.c', 'table_rows.c', 'table_write.c', 'text.c', 'write.c')
 format_table = '-DFORMAT_FILES='
 foreach name : format_files
   io_sources += files(name + '.c')
@@ -18,7 +18,7 @@ foreach name : format_files
 endforeach
 
 jansson = dependency('jansson')
-io_dependencies = [cubica_dep, jansson, dependency('sndfile'), dependency('dl'), cc.find_library('m'),
+io_dependencies = [cubica_dep, jansson, dependency('sndfile'), dependency('dl'), system_libraries,
   matio.partial_dependency(compile_args: true, includes: true)]
 
 libcubica_io = library('cubica-io', io_sources, dependencies: io_dependencies,

@@ -5,115 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { MOST_SUMMARIES = 8 };
 enum { SHOWN = 40 }; /* bytes of a cell that a message quotes */
-
-static int64_t count_byte(cubica_text text, char byte) {
-    int64_t count = 0;
-    for (const char *at = text.start; (at = memchr(at, byte, text.stop - at)); at++)
-        count++;
-    return count;
-}
-
-static void keep_fault(table_column *column, cubica_text cell, int64_t line) {
-    if (!column->fault_line) {
-        column->fault_line = line;
-        column->fault = cell;
-    }
-    if (!cubica_table_is_missing(cell) && column->words++ == 0) {
-        column->word_line = line;
-        column->word = cell;
-    }
-}
-
-/* Nearly every cell is a bare number and then a delimiter, and such a cell needs no splitting first. */
-static bool take_bare_number(table_cursor *cursor, const char *stop, char decimal_mark, double *value) {
-    const char *end =
-        cubica_scan_real((cubica_text){cursor->at + (*cursor->at == ' '), stop}, decimal_mark, value);
-    if (!end || *end != cursor->delimiter || (*end == ' ' && (unsigned char)end[1] <= ' '))
-        return false;
-    cursor->at = end + 1;
-    return true;
-}
-
-static cubica_status parse_row(cubica_file *file, table_cursor *cursor, const char *stop, double *values,
-                               cubica_error *error) {
-    table_file *table = file->state;
-    const table_dialect *dialect = &table->dialect;
-    int64_t line = cursor->line, cells = 0, filled = 0;
-    bool bare = dialect->decimal_mark != cursor->delimiter;
-    for (; cursor->more; cells++) {
-        if (bare && cells < dialect->columns &&
-            take_bare_number(cursor, stop, dialect->decimal_mark, &values[cells])) {
-            table->columns[cells].numbers++;
-            continue;
-        }
-        cubica_text text = cubica_table_next_cell(cursor).text;
-        filled = text.start < text.stop ? cells + 1 : filled;
-        if (cells >= dialect->columns)
-            continue;
-        if (cubica_table_number(text, dialect->decimal_mark, &values[cells])) {
-            table->columns[cells].numbers++;
-        } else {
-            values[cells] = NAN;
-            keep_fault(&table->columns[cells], text, line);
-        }
-    }
-    bool short_row = cells < dialect->least_cells;
-    if (filled > dialect->columns || (short_row && !file->options.drop_missing))
-        return cubica_refuse(file, error, "row %lld has %lld %s, and the others have %lld; mend it%s",
-                             (long long)line, (long long)cells, cells == 1 ? "cell" : "cells",
-                             (long long)dialect->columns, short_row ? " or pass --drop-missing" : "");
-    for (int64_t c = short_row ? 0 : cells; c < dialect->columns; c++) { /* which cells it lost is unknown */
-        values[c] = NAN;
-        keep_fault(&table->columns[c], cubica_text_of(""), line);
-    }
-    return CUBICA_OK;
-}
-
-static bool names_a_summary(cubica_text cell) {
-    cell.stop -= text_length(cell) > 0 && cell.stop[-1] == ':';
-    return cubica_text_in(
-               cell, "total totals sum mean average avg median min max minimum maximum sd std stdev count") ||
-           cubica_text_is(cell, "grand total");
-}
-
-/* Whether this row and the few after it are all what a spreadsheet adds below its data. */
-static bool only_summaries_follow(table_cursor cursor) {
-    for (int row = 0; row < MOST_SUMMARIES; row++) {
-        if (is_digit(*cursor.at) || *cursor.at == '-' ||
-            !names_a_summary(cubica_table_next_cell(&cursor).text))
-            return false;
-        if (!cubica_table_next_row(&cursor))
-            return true;
-    }
-    return false;
-}
-
-static cubica_status parse_rows(cubica_file *file, cubica_text text, cubica_error *error) {
-    table_file *table = file->state;
-    int64_t columns = table->dialect.columns, lines = count_byte(text, '\n') + 1;
-    for (const char *at = text.start; (at = memchr(at, '\r', text.stop - at)); at++)
-        lines += at[1] != '\n';
-    /* A sound table spends a byte or more on most cells, which bounds what a damaged one can ask for. */
-    int64_t room = smaller(lines, 16 * (text.stop - text.start) / columns + 1);
-    table->values = cubica_pool_take(&file->pool, room * columns, sizeof(double));
-    table->row_starts = cubica_pool_take(&file->pool, room, sizeof(int64_t));
-    table->columns = cubica_pool_take(&file->pool, columns, sizeof(table_column));
-    if (!table->values || !table->row_starts || !table->columns)
-        return out_of_memory(error);
-    table_cursor cursor = table->dialect.data;
-    do {
-        if (table->rows >= 2 && only_summaries_follow(cursor))
-            return cubica_note(file, error, "the table ends before row %lld, which sums it up",
-                               (long long)cursor.line);
-        if (table->rows == room)
-            return cubica_refuse(file, error, "most rows lack most of the %lld columns", (long long)columns);
-        table->row_starts[table->rows] = cursor.at - text.start;
-        TRY(parse_row(file, &cursor, text.stop, table->values + table->rows++ * columns, error));
-    } while (cubica_table_next_row(&cursor));
-    return CUBICA_OK;
-}
 
 /* A cell of the header, with doubled quotes and a guarding apostrophe undone. */
 static char *next_label(cubica_pool *pool, table_cursor *cursor) {
@@ -279,7 +171,7 @@ static cubica_status use_rows(cubica_file *file, cubica_text text, cubica_error 
     int64_t columns = table->dialect.columns, named = table->columns[0].numbers == 0,
             samples = columns - named;
     samples -= samples > 0 && table->columns[columns - 1].numbers + table->columns[columns - 1].words == 0;
-    if (samples > 2 && names_a_summary(heading_of(&table->dialect, named + samples - 1)))
+    if (samples > 2 && cubica_table_names_a_summary(heading_of(&table->dialect, named + samples - 1)))
         TRY(cubica_note(file, error, "the table ends before column %lld, which sums it up",
                         (long long)(named + samples--)));
     for (int64_t c = named; c < named + samples; c++)
@@ -306,7 +198,7 @@ static cubica_status parse_table(cubica_file *file, cubica_pool *text_pool, cubi
     TRY(cubica_read_text(text_pool, file->recording.path, CUBICA_MAX_TEXT_BYTES, &text, error));
     table->bytes = text.stop - text.start;
     TRY(cubica_table_dialect(file, text, &table->dialect, error));
-    TRY(parse_rows(file, text, error));
+    TRY(cubica_table_parse_rows(file, text, error));
     return file->options.transpose ? use_rows(file, text, error) : use_columns(file, error);
 }
 

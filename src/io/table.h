@@ -6,6 +6,8 @@
 
 #include "writer.h"
 
+#include <omp.h>
+
 /* The text ends in a NUL. */
 typedef struct {
     const char *at;
@@ -54,10 +56,19 @@ typedef struct {
     table_column *columns;
 } table_file;
 
+/* Fills in the rows, values and columns of the file's table, whose dialect is known. */
+cubica_status cubica_table_parse_rows(cubica_file *file, cubica_text text, cubica_error *error);
+bool cubica_table_names_a_summary(cubica_text cell);
+
 /* Sets each channel's kind from its name and values. */
 void cubica_table_classify(cubica_file *file);
 /* The rate that a column of times gives, or 0. Steps longer than `*gap` are pauses between runs. */
 double cubica_table_rate(const cubica_file *file, int column, double *gap);
+
+/* `asked` is 0 for OpenMP's default. */
+static inline int table_threads(int asked, int64_t worthwhile) {
+    return (int)larger(smaller(asked > 0 ? asked : omp_get_max_threads(), worthwhile), 1);
+}
 
 /* A clock that jitters may step back a little. */
 static inline bool clock_jumps(double step, double gap) {

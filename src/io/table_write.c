@@ -1,6 +1,7 @@
 /* Writes a table, and writes one back with some cells changed. */
 #include "table.h"
 
+#include <errno.h>
 #include <math.h>
 #include <string.h>
 
@@ -31,20 +32,36 @@ cubica_status cubica_table_begin(cubica_writer *writer, cubica_error *error) {
     return CUBICA_OK;
 }
 
+/* Returns the length of the text for these of the block's values, which are counted row by row. */
+static size_t put_cells(const cubica_signals *block, int64_t first, int64_t stop, char delimiter,
+                        char *text) {
+    char *at = text;
+    for (int64_t cell = first, column = first % block->channels; cell < stop; cell++) {
+        at += cubica_format_real(block_value(block, 0, (int)cell), block->type, at);
+        column = column + 1 < block->channels ? column + 1 : 0;
+        *at++ = (char)(column ? delimiter : '\n');
+    }
+    return at - text;
+}
+
+/* One thread writes its text while the others make theirs. */
 cubica_status cubica_table_append(cubica_writer *writer, const cubica_signals *block, cubica_error *error) {
-    (void)error;
-    char text[1 << 16], *at = text, delimiter = delimiter_of(writer->path);
-    for (int64_t t = 0; t < block->samples; t++)
-        for (int c = 0; c < block->channels; c++) {
-            at += cubica_format_real(block_value(block, t, c), block->type, at);
-            *at++ = (char)(c + 1 < block->channels ? delimiter : '\n');
-            if (at + CUBICA_NUMBER_ROOM > text + sizeof text) {
-                fwrite(text, 1, at - text, writer->stream);
-                at = text;
-            }
-        }
-    fwrite(text, 1, at - text, writer->stream);
-    return CUBICA_OK;
+    enum { CELLS_A_TASK = 2048, CELLS_FOR_A_THREAD = 16 * CELLS_A_TASK };
+    const int64_t cells = block->samples * block->channels;
+    const int threads =
+        table_threads(cubica_outputs_options(writer->outputs)->threads, cells / CELLS_FOR_A_THREAD);
+    const char delimiter = delimiter_of(writer->path);
+    int failure = 0; /* errno is each thread's own */
+#pragma omp parallel for ordered schedule(dynamic) num_threads(threads)
+    for (int64_t first = 0; first < cells; first += CELLS_A_TASK) {
+        char text[CELLS_A_TASK * CUBICA_NUMBER_ROOM];
+        const size_t length = put_cells(block, first, smaller(first + CELLS_A_TASK, cells), delimiter, text);
+#pragma omp ordered
+        if (!failure && fwrite(text, 1, length, writer->stream) < length)
+            failure = errno;
+    }
+    errno = failure;
+    return failure ? cubica_system_error(writer->path, error) : CUBICA_OK;
 }
 
 typedef struct {

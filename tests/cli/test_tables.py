@@ -154,3 +154,33 @@ def test_a_transposed_rows_name_last_comma_and_totals_are_no_samples(cubica, tex
     Path("x.csv").write_text(text)
     assert cubica.values("x.csv", "--transpose").tolist() == [[1, 4], [2, 6], [3, 5]]
     assert cubica.values("x.csv", "--transpose", "--channels", 2).tolist() == [[4], [6], [5]]
+
+
+LONG = np.random.default_rng(1).integers(-99999, 99999, size=(60000, 4)) / 100
+
+
+def long_lines():
+    return ["a,b,c,d", *(",".join(map(str, row)) for row in LONG.tolist())]
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+@pytest.mark.parametrize("place", [2, 31000, 60001])
+@pytest.mark.parametrize("interruption", ["", "# 1,2,3,4"])
+def test_a_long_table_is_read_in_order_around_a_line_that_is_no_row(cubica, ending, place, interruption):
+    lines = long_lines()
+    lines.insert(place, interruption)
+    Path("t.csv").write_bytes((ending.join(lines) + ending).encode())
+    np.testing.assert_array_equal(cubica.values("t.csv", "--threads", "3"), LONG)
+
+
+def test_a_fault_deep_in_a_long_table_is_placed(cubica):
+    lines = long_lines()
+    lines[45000] = "1,2,,4"
+    Path("t.csv").write_text("\n".join(lines))
+    assert 'row 45001, column "c" is empty' in cubica.refusal("convert", "t.csv", "-o", "t.npy")
+
+
+def test_threads_write_a_long_table_in_order(cubica):
+    np.save("t.npy", LONG)
+    cubica("convert", "t.npy", "-o", "t.csv", "--threads", "3")
+    np.testing.assert_array_equal(np.loadtxt("t.csv", delimiter=",", skiprows=1), LONG)

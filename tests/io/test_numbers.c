@@ -66,6 +66,33 @@ static void printing_reads_back(void **state) {
     }
 }
 
+/* At a power of two the neighbours are not equally far. */
+static void powers_and_their_neighbours_read_back(void **state) {
+    (void)state;
+    char text[CUBICA_NUMBER_ROOM];
+    for (int exponent = -1074; exponent < 1024; exponent++)
+        for (int side = -1; side <= 1; side++) {
+            double power = ldexp(1, exponent), value = nextafter(power, power * (1 + side));
+            cubica_format_real(value, CUBICA_F64, text);
+            assert_true(strtod(text, NULL) == value);
+            float narrow = nextafterf((float)power, (float)power * (float)(1 + side));
+            cubica_format_real(narrow, CUBICA_F32, text);
+            assert_true(isnan(narrow) || strtof(text, NULL) == narrow);
+        }
+}
+
+static void short_decimals_come_back_as_they_were(void **state) {
+    (void)state;
+    char given[CUBICA_NUMBER_ROOM], text[CUBICA_NUMBER_ROOM];
+    unsigned short seed[3] = {3};
+    for (int i = 0; i < TRIALS; i++) {
+        int digits = 1 + i % 15;
+        snprintf(given, sizeof given, "%.*g", digits, pow(10, (digits + 3.9) * erand48(seed) - 4));
+        cubica_format_real(strtod(given, NULL), digits <= 6 && i % 2 ? CUBICA_F32 : CUBICA_F64, text);
+        assert_string_equal(text, given);
+    }
+}
+
 static void printing_is_short(void **state) {
     (void)state;
     static const char *const texts[] = {"0.1", "-12.5", "1000", "0.00025", "1e-9", "1.5e20", "0"};
@@ -79,8 +106,11 @@ static void printing_is_short(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(parsing_rounds_correctly), cmocka_unit_test(only_whole_finite_numbers_parse),
-        cmocka_unit_test(printing_reads_back), cmocka_unit_test(printing_is_short)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(parsing_rounds_correctly),
+                                       cmocka_unit_test(only_whole_finite_numbers_parse),
+                                       cmocka_unit_test(printing_reads_back),
+                                       cmocka_unit_test(powers_and_their_neighbours_read_back),
+                                       cmocka_unit_test(short_decimals_come_back_as_they_were),
+                                       cmocka_unit_test(printing_is_short)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
