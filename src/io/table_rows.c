@@ -2,6 +2,7 @@
 #include "table.h"
 
 #include <math.h>
+#include <stdatomic.h>
 #include <string.h>
 
 enum { MOST_SUMMARIES = 8, PIECE_BYTES = 1 << 18 };
@@ -119,7 +120,8 @@ static int64_t cut_into_pieces(cubica_text text, piece *pieces) {
     return count;
 }
 
-static void parse_piece(const table_file *table, const char *text, int64_t room, piece *piece) {
+/* Returns whether all its lines were plain rows. */
+static bool parse_piece(const table_file *table, const char *text, int64_t room, piece *piece) {
     struct piece own = *piece; /* its neighbours share its cache line */
     const char *next;
     while (own.row < room && (next = parse_plain_row(&table->dialect, own.rest,
@@ -128,6 +130,7 @@ static void parse_piece(const table_file *table, const char *text, int64_t room,
         own.rest.start = next;
     }
     *piece = own;
+    return own.rest.start == own.rest.stop;
 }
 
 /* Long tables are mostly plain from top to bottom, and then need not be read in order. Takes the rows up to
@@ -142,9 +145,11 @@ static cubica_status parse_plain_rows(cubica_file *file, cubica_text text, int64
     if (!pieces)
         return out_of_memory(error);
     const int64_t count = cut_into_pieces(data, pieces);
+    atomic_bool plain_so_far = true;
 #pragma omp parallel for schedule(dynamic) num_threads(table_threads(file->options.threads, count / 2))
     for (int64_t i = 0; i < count; i++)
-        parse_piece(table, text.start, room, &pieces[i]);
+        if (plain_so_far && !parse_piece(table, text.start, room, &pieces[i]))
+            plain_so_far = false;
     const piece *last = pieces;
     while (last + 1 < pieces + count && last->rest.start == last->rest.stop)
         last++;

@@ -1,4 +1,4 @@
-/* Maximum likelihood with each source's density learned from its samples, from a CuBICA start. */
+/* Maximum likelihood with each source's density learned from its samples, from a rough start. */
 #include "methods/learned.h"
 
 enum { MOST_ESCAPES = 3 };

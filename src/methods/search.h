@@ -12,7 +12,8 @@ int cubica_search_roughly(const fit *fit, const rung *rung, matrix rows);
 /* The same for all rows, on the first rung alone. */
 void cubica_start_on_subsample(fit *fit);
 
-/* The same, and then looks among the weak sources for any that have a shape but no skewness or kurtosis. */
+/* cubica_search_roughly, and then a look among the weak sources for any that have a shape but no skewness or
+ * kurtosis. */
 int cubica_search_any_shape(const fit *fit, const rung *rung, matrix rows);
 
 /* The sum and the difference of two sources can be an optimum too (Tichavsky, Koldovsky and Oja 2006). Gives
