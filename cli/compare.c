@@ -171,11 +171,9 @@ const cli_command cubica_compare_command = {
     "compare",
     "IN... [--reference FILE...] [OPTIONS]",
     "Run every method on one input: quality and time",
-    "\"Bits removed\" is the mutual information that a method takes out of each sample: more is better, and "
-    "it "
-    "needs no references. Ratios are means over the references. An option of the fit goes to each method "
-    "that "
-    "takes it. Convolutive methods join in for sound of up to 8 channels.\n\n"
+    "\"Bits removed\" is the mutual information that a method takes out of each sample: more is better, "
+    "and it needs no references. Ratios are means over the references. An option of the fit goes to each "
+    "method that takes it. Convolutive methods join in for sound of up to 8 channels.\n\n"
     "Example: cubica compare mixture.wav --reference voice.wav guitar.wav",
     flags,
     .least_inputs = 1,
