@@ -2,11 +2,12 @@
 #include "methods/bands.h"
 #include "methods/learned.h"
 #include "methods/noisy.h"
+#include "methods/search.h"
 
 /* Time structure needs at least this many tiles to be told from chance. */
 enum { FEWEST_TILES = 4 };
 
-enum { TRIAL_STEPS = 40 };
+enum { TRIAL_STEPS = 40, MOST_TRIALS = 3 };
 
 /* Two fits of a true model disagree by about 0.7; see `disagreement`. */
 static const double MOST_DISAGREEMENT = 2.5;
@@ -26,21 +27,27 @@ static double negentropy(const learned *models, int source) {
 static int choose_models(band_survey bands, learned *models) {
     int changed = 0;
     for (int i = 0; i < models->axes.rows; i++) {
-        bool better = bands.gains[i] > 1.5 * negentropy(models, i);
+        bool better = !models->needs_density[i] && bands.gains[i] > 1.5 * negentropy(models, i);
         changed += better != models->in_bands[i];
         models->in_bands[i] = better;
     }
     return changed;
 }
 
-/* If the sources are independent, both fits estimate the same matrix, and differ by no more than their
- * sampling errors (Hausman 1978). Returns a typical ratio of the two, squared, over the pairs that the first
- * fit could tell apart. */
-static double disagreement(const fit *first, const fit *second) {
+/* The second fit's sources in terms of the first's, in rows of length 1. */
+static matrix change_between(const fit *first, const fit *second) {
     job *job = first->job;
     cubica_unit_variance(job, first->unmixing, first->input.covariance);
     matrix change = cubica_times(job, second->unmixing, cubica_inverse(job, first->unmixing));
     cubica_normalise_rows(change);
+    return change;
+}
+
+/* If the sources are independent, both fits estimate the same matrix, and differ by no more than their
+ * sampling errors (Hausman 1978). Returns a typical ratio of the two, squared, over the pairs that the first
+ * fit could tell apart. */
+static double disagreement(const fit *first, const fit *second) {
+    const matrix change = change_between(first, second);
     double sum = 0, pairs = 0;
     for (int row = 0; row < change.rows; row++) {
         int i = 0; /* the first fit's source that this row is most like */
@@ -77,7 +84,8 @@ static bool allow_for_noise(fit *fit, const learned *models, band_survey bands) 
     const double audible_noise = 2e-5, slight_structure = 0.02, slight_loss = 0.05;
     bool has_quiet_tiles = false;
     for (int i = 0; i < fit->unmixing.rows; i++) {
-        if (negentropy(models, i) > slight_structure + 2 * fmax(bands.gains[i], 0))
+        if (models->needs_density[i] ||
+            negentropy(models, i) > slight_structure + 2 * fmax(bands.gains[i], 0))
             return false;
         has_quiet_tiles |= bands.gains[i] > slight_structure;
     }
@@ -113,26 +121,70 @@ static bool is_worth_finishing(const fit *trial, const fit *first, double gain) 
 
 /* A false model converges slowly, so it is judged after a few steps as well as at the end. Returns its
  * support. */
-static double try_bands(fit *fit, learned *models) {
+static double refit_with_bands(fit *trial, const fit *first, learned *models) {
     const int most_steps = models->most_steps, freedom = models->crowd.size;
-    struct fit trial = *fit;
-    trial.unmixing = cubica_clone(fit->job, fit->unmixing);
-    models->fit = &trial;
     models->most_steps = MIN(most_steps, TRIAL_STEPS);
-    cubica_learn_with_bands(&trial, models);
+    cubica_learn_with_bands(trial, models);
     models->most_steps = most_steps;
-    double gain = support_for(&trial, fit);
-    if (gain > 0 && !trial.outcome.converged && !is_worth_finishing(&trial, fit, gain))
-        gain = 0;
-    if (gain > 0 &&
-        (choose_models(cubica_survey_bands(&trial, freedom), models) > 0 || !trial.outcome.converged)) {
-        cubica_learn_with_bands(&trial, models);
-        gain = support_for(&trial, fit);
+    const double gain = support_for(trial, first);
+    if (gain <= 0)
+        return gain;
+    if (!trial->outcome.converged && !is_worth_finishing(trial, first, gain))
+        return 0;
+    if (choose_models(cubica_survey_bands(trial, freedom), models) == 0 && trial->outcome.converged)
+        return gain;
+    cubica_learn_with_bands(trial, models);
+    return support_for(trial, first);
+}
+
+static bool is_predicted_worse(const fit *trial, const fit *first, int source) {
+    const double before = predicted_sir(first->leaks, source);
+    return before > -10 * log10(RESOLVED_LEAK) &&
+           predicted_sir(trial->leaks, source) < before - CLEAR_GAIN_OF_ONE;
+}
+
+static const double *output_entropies(const fit *fit) {
+    cubica_unit_variance(fit->job, fit->unmixing, fit->input.covariance);
+    return cubica_coarse_entropies(fit->job, &fit->input.white, fit->unmixing);
+}
+
+/* Tiles describe two tones in one band well, and yet only their densities tell them apart. The trial mixes
+ * such sources again, which the means in `support_for` hide. Returns whether any got its density back. */
+static bool spare_spoilt_sources(const fit *trial, const fit *first, learned *models) {
+    const double clear_rise = 0.05 + sampling_error(&first->input.white); /* in nats */
+    const matrix change = change_between(first, trial);
+    const double *before = NULL, *after = NULL;
+    bool any = false;
+    for (int i = 0; i < change.rows; i++) {
+        if (!models->in_bands[i] || 1 - square(AT(change, i, i)) < RESOLVED_LEAK)
+            continue;
+        if (!before) { /* most fits are spared these passes */
+            before = output_entropies(first);
+            after = output_entropies(trial);
+        }
+        if (after[i] - before[i] > clear_rise || is_predicted_worse(trial, first, i)) {
+            models->needs_density[i] = any = true;
+            models->in_bands[i] = false;
+        }
     }
-    models->fit = fit;
-    if (gain > 0)
-        adopt(fit, &trial);
-    return gain;
+    return any;
+}
+
+/* Returns the support for time-frequency models. */
+static double try_bands(fit *fit, learned *models) {
+    for (int trials = 1; count_in_bands(models) > 0; trials++) {
+        struct fit trial = *fit;
+        trial.unmixing = cubica_clone(fit->job, fit->unmixing);
+        models->fit = &trial;
+        const double gain = refit_with_bands(&trial, fit, models);
+        models->fit = fit;
+        if (trials < MOST_TRIALS && gain > 0 && spare_spoilt_sources(&trial, fit, models))
+            continue;
+        if (gain > 0)
+            adopt(fit, &trial);
+        return gain;
+    }
+    return 0;
 }
 
 /* Returns the reason for the choice. */
@@ -146,7 +198,7 @@ static const char *choose(fit *fit, learned *models) {
         cubica_sort_crowd_by_lags(fit, models->crowd);
     band_survey bands = cubica_survey_bands(fit, models->crowd.size);
     const bool any_in_bands = choose_models(bands, models) > 0;
-    const double gain = any_in_bands ? try_bands(fit, models) : 0;
+    const double gain = try_bands(fit, models);
     if (allow_for_noise(fit, models, bands))
         return "there is sensor noise, which it measured where the sources are quiet, and allowed for";
     if (!any_in_bands)

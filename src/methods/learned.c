@@ -17,6 +17,7 @@ learned cubica_new_learned(fit *fit) {
                      .scores = cubica_new_scores(job, k, SPLINE_PARAMETERS),
                      .in_bands = NEW(job, bool, k),
                      .crowd = {NEW(job, bool, k)},
+                     .needs_density = NEW(job, bool, k),
                      .axes = cubica_zeros(job, k, 2),
                      .entropies = NEW(job, double, k),
                      .informations = NEW(job, double, k),

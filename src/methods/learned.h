@@ -12,6 +12,7 @@ typedef struct {
     scores scores;
     bool *in_bands;       /* which sources have the time-frequency model */
     crowd crowd;          /* of the others */
+    bool *needs_density;  /* which came out worse with that model */
     matrix axes;          /* of each source's histogram, for unit variance */
     double *entropies;    /* of each source's samples, for unit variance, when its density was last learned */
     double *informations; /* likewise */

@@ -135,8 +135,7 @@ static double coarse_entropy(const histogram *h) {
     return sum;
 }
 
-/* Of sources of about unit variance. */
-static double *coarse_entropies(job *job, const dataset *data, matrix rows) {
+double *cubica_coarse_entropies(job *job, const dataset *data, matrix rows) {
     matrix axes = cubica_zeros(job, rows.rows, 2);
     for (int i = 0; i < rows.rows; i++)
         AT(axes, i, 1) = 1;
@@ -152,7 +151,8 @@ static double *coarse_entropies(job *job, const dataset *data, matrix rows) {
 static bool keep_better_pairs(job *job, const dataset *data, const int *partners, matrix unit, matrix turned,
                               matrix unmixing) {
     const double clear_gain = 0.03 + 2 * sampling_error(data); /* in nats */
-    const double *before = coarse_entropies(job, data, unit), *after = coarse_entropies(job, data, turned);
+    const double *before = cubica_coarse_entropies(job, data, unit);
+    const double *after = cubica_coarse_entropies(job, data, turned);
     bool any = false;
     for (int i = 0; i < unit.rows; i++)
         if (before[i] + before[partners[i]] - (after[i] + after[partners[i]]) > clear_gain) {

@@ -16,6 +16,9 @@ void cubica_start_on_subsample(fit *fit);
  * kurtosis. */
 int cubica_search_any_shape(const fit *fit, const rung *rung, matrix rows);
 
+/* In nats, of sources of about unit variance. */
+double *cubica_coarse_entropies(job *job, const dataset *data, matrix rows);
+
 /* The sum and the difference of two sources can be an optimum too (Tichavsky, Koldovsky and Oja 2006). Gives
  * an eighth of a turn to each pair of fit->unmixing whose entropy falls by it. Returns whether any did. */
 bool cubica_turn_stuck_pairs(const fit *fit, const rung *rung);
