@@ -80,6 +80,10 @@ static inline int64_t round_up(int64_t value, int64_t multiple) {
     return ceil_div(value, multiple) * multiple;
 }
 
+static inline const char *plural(int64_t count) {
+    return count == 1 ? "" : "s";
+}
+
 static inline double square(double value) {
     return value * value;
 }

@@ -20,7 +20,7 @@ const char *cubica_list_members(job *job, const char *noun, const bool *listed, 
     int total = 0, shown = 0;
     for (int i = 0; i < count; i++)
         total += listed[i];
-    const char *text = cubica_print(job, "%s%s", noun, total == 1 ? "" : "s");
+    const char *text = cubica_print(job, "%s%s", noun, plural(total));
     for (int i = 0; i < count && shown < MOST_SHOWN; i++) {
         if (!listed[i])
             continue;

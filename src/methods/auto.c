@@ -78,14 +78,43 @@ static void adopt(fit *fit, const struct fit *trial) {
     fit->chosen = "spectral";
 }
 
-/* Time-frequency models are all that is used then, so no source may need its density. Real EEG, whose sources
- * are not independent, has clearer outputs without them. */
+static const double *output_entropies(const fit *fit) {
+    cubica_unit_variance(fit->job, fit->unmixing, fit->input.covariance);
+    return cubica_coarse_entropies(fit->job, &fit->input.white, fit->unmixing);
+}
+
+/* Tiles describe two tones in one band well, and yet only their densities tell them apart. A refit with tiles
+ * mixes such sources again, which means over all sources hide. Returns whose entropy clearly rose. */
+static const bool *find_remixed(const fit *trial, const fit *first) {
+    const double clear_rise = 0.05 + sampling_error(&first->input.white); /* in nats */
+    const double *before = output_entropies(first), *after = output_entropies(trial);
+    bool *remixed = NEW(first->job, bool, first->unmixing.rows);
+    for (int i = 0; i < first->unmixing.rows; i++)
+        remixed[i] = after[i] - before[i] > clear_rise;
+    return remixed;
+}
+
+/* Whether allowing for noise left the outputs nearer to Gaussian, as it does real EEG, whose sources are not
+ * independent. A source that is freed of its bias may rightly take more noise, and so gain entropy. */
+static bool is_blurred(const fit *trial, const fit *first, matrix noise) {
+    const double slight_loss = 0.05, more_noise = 1.5;
+    if (cubica_clarity(trial) < cubica_clarity(first) - slight_loss)
+        return true;
+    const bool *remixed = find_remixed(trial, first);
+    const matrix before = cubica_congruent(first->job, first->unmixing, noise),
+                 after = cubica_congruent(first->job, trial->unmixing, noise);
+    for (int i = 0; i < noise.rows; i++)
+        if (remixed[i] && AT(after, i, i) < more_noise * AT(before, i, i))
+            return true;
+    return false;
+}
+
+/* Time-frequency models are all that is used then, so no source may need its density. */
 static bool allow_for_noise(fit *fit, const learned *models, band_survey bands) {
-    const double audible_noise = 2e-5, slight_structure = 0.02, slight_loss = 0.05;
+    const double audible_noise = 2e-5, slight_structure = 0.02;
     bool has_quiet_tiles = false;
     for (int i = 0; i < fit->unmixing.rows; i++) {
-        if (models->needs_density[i] ||
-            negentropy(models, i) > slight_structure + 2 * fmax(bands.gains[i], 0))
+        if (negentropy(models, i) > slight_structure + 2 * fmax(bands.gains[i], 0))
             return false;
         has_quiet_tiles |= bands.gains[i] > slight_structure;
     }
@@ -95,8 +124,7 @@ static bool allow_for_noise(fit *fit, const learned *models, band_survey bands) 
         return false;
     struct fit trial = *fit;
     trial.unmixing = cubica_clone(fit->job, fit->unmixing);
-    if (!cubica_separate_from_noise(&trial, noise) ||
-        cubica_clarity(&trial) < cubica_clarity(fit) - slight_loss)
+    if (!cubica_separate_from_noise(&trial, noise) || is_blurred(&trial, fit, noise))
         return false;
     adopt(fit, &trial);
     return true;
@@ -143,26 +171,16 @@ static bool is_predicted_worse(const fit *trial, const fit *first, int source) {
            predicted_sir(trial->leaks, source) < before - CLEAR_GAIN_OF_ONE;
 }
 
-static const double *output_entropies(const fit *fit) {
-    cubica_unit_variance(fit->job, fit->unmixing, fit->input.covariance);
-    return cubica_coarse_entropies(fit->job, &fit->input.white, fit->unmixing);
-}
-
-/* Tiles describe two tones in one band well, and yet only their densities tell them apart. The trial mixes
- * such sources again, which the means in `support_for` hide. Returns whether any got its density back. */
+/* Gives each source that the trial made worse its density back. Returns whether there were any. */
 static bool spare_spoilt_sources(const fit *trial, const fit *first, learned *models) {
-    const double clear_rise = 0.05 + sampling_error(&first->input.white); /* in nats */
     const matrix change = change_between(first, trial);
-    const double *before = NULL, *after = NULL;
+    const bool *remixed = NULL; /* most trials move no source far, and are spared its passes */
     bool any = false;
     for (int i = 0; i < change.rows; i++) {
         if (!models->in_bands[i] || 1 - square(AT(change, i, i)) < RESOLVED_LEAK)
             continue;
-        if (!before) { /* most fits are spared these passes */
-            before = output_entropies(first);
-            after = output_entropies(trial);
-        }
-        if (after[i] - before[i] > clear_rise || is_predicted_worse(trial, first, i)) {
+        remixed = remixed ? remixed : find_remixed(trial, first);
+        if (remixed[i] || is_predicted_worse(trial, first, i)) {
             models->needs_density[i] = any = true;
             models->in_bands[i] = false;
         }

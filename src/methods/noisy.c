@@ -1,16 +1,17 @@
 #include "methods/noisy.h"
 
+#include "methods/bands.h"
 #include "methods/densities.h"
 
 enum { NOISE_ROUNDS = 4, MOST_STEPS = 40 };
 
-/* A direction that holds nothing but noise keeps a little of it as signal, and so keeps an output. */
+/* However noisy a direction is, a little of it counts as signal, which keeps the outputs distinct. */
 static const double MOST_NOISE = 0.97;
 
 /* Quiet bands hold little but noise, so a floor on each variance takes their weight away. */
 static const double FLOOR_OVER_NOISE = 20;
 
-/* The first is a share of the mean slope, and keeps an output of pure noise from leaping. */
+/* The first is a share of the mean slope, and keeps a very noisy output from leaping. */
 static const double LEAST_CURVATURE = 0.003, LONGEST_STEP = 0.3;
 
 /* The mean covariance of the bands that are quiet, as measured against `noise`. Even a little padding would
@@ -57,7 +58,7 @@ matrix cubica_find_sensor_noise(const fit *fit) {
 
 /* By Stein's lemma, Gaussian noise adds <g_i'> noise_ij to <g_i y_j>. Without that, the mean is zero for the
  * true unmixing. Returns Newton's step towards there, pair by pair. */
-static matrix newton_step(job *job, score_pass_sums means, matrix noise) {
+static matrix newton_step(job *job, score_pass_sums means, matrix noise, const bool *pure_noise) {
     const matrix g = means.gradient, h = means.curvature, step = cubica_zeros(job, g.rows, g.rows);
     for (int i = 0; i < g.rows; i++)
         for (int j = 0; j < g.rows; j++) {
@@ -67,16 +68,30 @@ static matrix newton_step(job *job, score_pass_sums means, matrix noise) {
         }
     for (int i = 0; i < g.rows; i++)
         for (int j = 0; j < g.rows; j++) {
+            if (i == j || pure_noise[i] || pure_noise[j])
+                continue;
             double both = AT(h, i, j) * AT(h, j, i),
                    determinant = fmax(both - AT(g, i, i) * AT(g, j, j), both / 20);
-            AT(step, i, j) =
-                i == j ? 0 : (AT(g, i, i) * AT(g, j, i) - AT(h, j, i) * AT(g, i, j)) / determinant;
+            AT(step, i, j) = (AT(g, i, i) * AT(g, j, i) - AT(h, j, i) * AT(g, i, j)) / determinant;
         }
     return step;
 }
 
+/* More channels than sources leave outputs of nothing but noise. Taking that noise out would leave them only
+ * their errors, which are copies of the sources, so they stay as they are. */
+static bool *find_pure_noise(const fit *fit, matrix noise) {
+    const double least_share = MOST_NOISE - 6 * sampling_error(&fit->input.white);
+    const double *gains = cubica_survey_bands(fit, noise.rows - 1).gains;
+    cubica_unit_variance(fit->job, fit->unmixing, fit->input.covariance);
+    const matrix own_noise = cubica_congruent(fit->job, fit->unmixing, noise);
+    bool *pure_noise = NEW(fit->job, bool, noise.rows);
+    for (int i = 0; i < noise.rows; i++)
+        pure_noise[i] = gains[i] <= 0 && AT(own_noise, i, i) > least_share;
+    return pure_noise;
+}
+
 /* Leaves the sources' scores in `bands`. */
-static outcome remove_bias(const fit *fit, matrix noise, const scores *bands) {
+static outcome remove_bias(const fit *fit, matrix noise, const bool *pure_noise, const scores *bands) {
     job *job = fit->job;
     const dataset *data = &fit->input.white;
     const matrix unmixing = fit->unmixing;
@@ -90,8 +105,8 @@ static outcome remove_bias(const fit *fit, matrix noise, const scores *bands) {
             cubica_set_score(bands, i, SCORE_BANDS, FLOOR_OVER_NOISE * AT(own_noise, i, i), 0);
         matrix means =
             cubica_score_means(job, data, bands, &(pass){PASS_SCORE, WITH_CURVATURE, .unmixing = unmixing});
-        matrix step =
-            newton_step(job, cubica_score_sums(means.values, WITH_CURVATURE, unmixing.rows), own_noise);
+        matrix step = newton_step(job, cubica_score_sums(means.values, WITH_CURVATURE, unmixing.rows),
+                                  own_noise, pure_noise);
         result.residual = cubica_largest_entry(step);
         result.converged = result.residual <= tolerance_or(fit, sampling_error(data) / 10);
         cubica_add_scaled(unmixing, fmin(1, LONGEST_STEP / result.residual),
@@ -103,15 +118,19 @@ static outcome remove_bias(const fit *fit, matrix noise, const scores *bands) {
 }
 
 /* Wiener's filter lets in a little of the other sources where that keeps out more noise. */
-static void filter_noise(fit *fit, matrix noise, matrix inverse) {
+static void filter_noise(fit *fit, matrix noise, const bool *pure_noise, matrix inverse) {
     job *job = fit->job;
     matrix signal = cubica_clone(job, fit->input.covariance);
     cubica_add_scaled(signal, -1, noise);
-    matrix filtered = cubica_times(job, fit->unmixing, signal), gain = cubica_times(job, filtered, inverse);
+    matrix filtered = cubica_times(job, fit->unmixing, signal);
+    for (int i = 0; i < filtered.rows; i++)
+        if (pure_noise[i])
+            cubica_assign(matrix_rows(filtered, i, 1), matrix_rows(fit->unmixing, i, 1));
+    matrix gain = cubica_times(job, filtered, inverse);
     matrix powers = cubica_times_transposed(job, filtered, fit->unmixing);
     for (int i = 0; i < gain.rows; i++)
         for (int j = 0; j < gain.rows; j++)
-            if (i != j)
+            if (i != j && !pure_noise[j])
                 AT(fit->leaks, i, j) +=
                     square(AT(gain, i, j) / AT(gain, i, i)) * AT(powers, j, j) / AT(powers, i, i);
     fit->unmixing = filtered;
@@ -120,12 +139,13 @@ static void filter_noise(fit *fit, matrix noise, matrix inverse) {
 bool cubica_separate_from_noise(fit *fit, matrix noise) {
     cubica_keep_resident(fit->job, &fit->input.white, COSINE);
     scores bands = cubica_new_scores(fit->job, fit->unmixing.rows, 1);
-    fit->outcome = remove_bias(fit, noise, &bands);
+    const bool *pure_noise = find_pure_noise(fit, noise);
+    fit->outcome = remove_bias(fit, noise, pure_noise, &bands);
     matrix inverse = cubica_inverse(fit->job, fit->unmixing);
-    if (!inverse.values || !isfinite(cubica_largest_entry(inverse)))
+    if (!fit->outcome.converged || !inverse.values || !isfinite(cubica_largest_entry(inverse)))
         return false;
     predict_from_scores(fit, &bands, UNCONSTRAINED);
-    filter_noise(fit, noise, inverse);
+    filter_noise(fit, noise, pure_noise, inverse);
     return true;
 }
 

@@ -11,7 +11,7 @@
 matrix cubica_find_sensor_noise(const fit *fit);
 
 /* Refits with time-frequency models, and leaves the outputs that are nearest to the sources in mean square.
- * False if that breaks down. */
+ * False if that breaks down or does not converge. */
 bool cubica_separate_from_noise(fit *fit, matrix noise);
 
 /* How far the outputs are from Gaussian, as a mean of logarithms. */

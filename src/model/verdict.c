@@ -75,6 +75,6 @@ static const char *likely_cause(const fit *fit) {
 void cubica_warn_unconverged(const fit *fit) {
     cubica_remark(fit->remarks, "convergence",
                   "%s did not converge in %d iteration%s, and its best model is returned: %s",
-                  fit->method->info.name, fit->outcome.iterations, fit->outcome.iterations == 1 ? "" : "s",
+                  fit->method->info.name, fit->outcome.iterations, plural(fit->outcome.iterations),
                   likely_cause(fit));
 }

@@ -162,12 +162,13 @@ static void leave_out_and_say(job *job, screening *screened, marks marked, const
                               remarks *remarks) {
     const cubica_signals *x = screened->rest.white.x;
     int64_t before = dataset_samples(&screened->rest.white), first = screened->count;
-    if (leave_out(job, screened, marked))
-        cubica_remark(remarks, NULL,
-                      "%" PRId64 " samples %s were left out of the fit, in %d place%s from sample %" PRId64
-                      " on",
-                      before - dataset_samples(&screened->rest.white), what, marked.count,
-                      marked.count == 1 ? "" : "s", screened->spans[first].start + x->count_from);
+    if (!leave_out(job, screened, marked))
+        return;
+    const int64_t samples = before - dataset_samples(&screened->rest.white);
+    cubica_remark(remarks, NULL,
+                  "%" PRId64 " sample%s %s %s left out of the fit, in %d place%s from sample %" PRId64 " on",
+                  samples, plural(samples), what, samples == 1 ? "was" : "were", marked.count,
+                  plural(marked.count), screened->spans[first].start + x->count_from);
 }
 
 screening cubica_screen(job *job, const prepared *whole, remarks *remarks) {

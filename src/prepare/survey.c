@@ -21,11 +21,10 @@ static void check_counts(job *job, const cubica_signals *x, int64_t selected) {
     const char *advice = selected < x->samples ? "; leave fewer samples out"
                          : selected > 1        ? "; if each row is a channel, transpose the data"
                                                : "";
-    cubica_fail(job, CUBICA_BAD_INPUT,
-                "there must be more samples than channels, but there %s %" PRId64
-                " sample%s of %d channel%s%s",
-                selected == 1 ? "is" : "are", selected, selected == 1 ? "" : "s", x->channels,
-                x->channels == 1 ? "" : "s", advice);
+    cubica_fail(
+        job, CUBICA_BAD_INPUT,
+        "there must be more samples than channels, but there %s %" PRId64 " sample%s of %d channel%s%s",
+        selected == 1 ? "is" : "are", selected, plural(selected), x->channels, plural(x->channels), advice);
 }
 
 matrix cubica_copy_samples(job *job, const dataset *data, selection selected) {

@@ -10,10 +10,6 @@ enum { WELL_SEPARATED = 15, PARTLY_SEPARATED = 7 };
 
 void cubica_put_verdict(page *page, const findings *f);
 
-static inline const char *plural(int64_t count) {
-    return count == 1 ? "" : "s";
-}
-
 /* An entry of a list that may be absent, or NULL if it is or the entry is empty. */
 static inline const char *text_at(const char *const *texts, int index) {
     return texts && texts[index] && *texts[index] ? texts[index] : NULL;

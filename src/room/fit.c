@@ -57,7 +57,7 @@ static void check_request(job *job, const cubica_signals *x, const method *metho
     if (x->channels < 2 || x->channels > MAX_MICROPHONES)
         cubica_fail(job, CUBICA_BAD_INPUT,
                     "%s takes 2 to %d microphones, and this recording has %d channel%s", method->name,
-                    MAX_MICROPHONES, x->channels, x->channels == 1 ? "" : "s");
+                    MAX_MICROPHONES, x->channels, plural(x->channels));
     if (!(x->sample_rate > 0))
         cubica_fail(job, CUBICA_BAD_INPUT,
                     "%s sets its frames in seconds, and the sample rate is unknown; give the sample rate",

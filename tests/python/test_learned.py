@@ -111,6 +111,20 @@ def test_under_sensor_noise_auto_is_near_the_best_of_all_unmixings(weakest, nois
         assert worst_snr(fit(x).transform(x), sources) > worst_snr(best, sources) - 0.1
 
 
+@pytest.mark.parametrize("count", [2, 4])
+def test_spare_noisy_channels_give_outputs_of_noise_and_not_copies(count):
+    for seed in range(6):
+        rng = np.random.default_rng(seed)
+        sources = bursts(rng, count)[:8000]
+        sources /= sources.std(0)
+        x = sources @ rng.uniform(-1, 1, (count, count + 3)) + 0.1 * rng.normal(size=(8000, count + 3))
+        model = fit(x)
+        outputs, best = model.transform(x), x @ np.linalg.lstsq(x, sources, rcond=None)[0]
+        assert model.converged_
+        assert np.abs(np.corrcoef(outputs.T)[:count, count:]).max() < 0.2
+        assert worst_snr(outputs, sources) > worst_snr(best, sources) - 1
+
+
 @pytest.mark.parametrize("channels", [2, 3, 4])
 def test_the_sources_own_floors_are_not_taken_for_noise(channels):
     for seed in range(8):
