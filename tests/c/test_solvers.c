@@ -179,6 +179,10 @@ static void check_gradient(likelihood *l, matrix unmixing, bool exact_curvature)
     probe here = cubica_probe_likelihood(l, unmixing);
     for (int i = 0; i < unmixing.rows; i++)
         for (int j = 0; j < (l->orthogonal ? i : unmixing.rows); j++) {
+            if (i == j && AT(l->scores.table, i, 0) == SCORE_SPLINE) { /* a learned density's scale is held */
+                assert_near(AT(here.gradient, i, i), 0, 0);
+                continue;
+            }
             double ahead = loss_after_step(l, unmixing, i, j, NUDGE);
             double behind = loss_after_step(l, unmixing, i, j, -NUDGE);
             double slope = AT(here.gradient, i, j) - (l->orthogonal ? AT(here.gradient, j, i) : 0);
