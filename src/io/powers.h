@@ -1,4 +1,4 @@
-/* The powers of five that fit 64 bits.  */
+/* The powers of five that fit 64 bits. */
 #ifndef CUBICA_IO_POWERS_H
 #define CUBICA_IO_POWERS_H
 

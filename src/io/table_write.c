@@ -5,6 +5,8 @@
 #include <math.h>
 #include <string.h>
 
+enum { CELLS_A_TASK = 2048, CELLS_FOR_A_THREAD = 16 * CELLS_A_TASK };
+
 static char delimiter_of(const char *path) {
     return cubica_text_in(cubica_text_of(cubica_extension(path)), "tsv txt") ? '\t' : ',';
 }
@@ -44,15 +46,16 @@ static size_t put_cells(const cubica_signals *block, int64_t first, int64_t stop
     return at - text;
 }
 
+static int writing_threads(const cubica_writer *writer, int64_t cells) {
+    return table_threads(cubica_outputs_options(writer->outputs)->threads, cells / CELLS_FOR_A_THREAD);
+}
+
 /* One thread writes its text while the others make theirs. */
 cubica_status cubica_table_append(cubica_writer *writer, const cubica_signals *block, cubica_error *error) {
-    enum { CELLS_A_TASK = 2048, CELLS_FOR_A_THREAD = 16 * CELLS_A_TASK };
     const int64_t cells = block->samples * block->channels;
-    const int threads =
-        table_threads(cubica_outputs_options(writer->outputs)->threads, cells / CELLS_FOR_A_THREAD);
     const char delimiter = delimiter_of(writer->path);
     int failure = 0; /* errno is each thread's own */
-#pragma omp parallel for ordered schedule(dynamic) num_threads(threads)
+#pragma omp parallel for ordered schedule(dynamic) num_threads(writing_threads(writer, cells))
     for (int64_t first = 0; first < cells; first += CELLS_A_TASK) {
         char text[CELLS_A_TASK * CUBICA_NUMBER_ROOM];
         const size_t length = put_cells(block, first, smaller(first + CELLS_A_TASK, cells), delimiter, text);
