@@ -4,7 +4,10 @@
 #include "methods/ladder.h"
 #include "solvers/cumulants.h"
 
-enum { TRACE_COLUMNS = 5, MOST_SWEEPS = 200, MOST_STEPS = 1000, MOST_ROUGH_STEPS = 30 };
+enum { TRACE_COLUMNS = 5, MOST_SWEEPS = 200, MOST_STEPS = 1000 };
+
+/* On a subsample, further steps only fit its chance structure, which the next rung undoes. */
+enum { MOST_ROUGH_STEPS = 6 };
 
 typedef struct {
     fit *fit;
