@@ -86,6 +86,9 @@ def races(edf: Path, blinks: str) -> Iterator[tuple[str, list[str | Path], str, 
         np.savetxt("x.csv", x[:50_000], style, ",")
         read = partial(np.loadtxt, "x.csv", delimiter=",")
         yield f"Read CSV, {digits}", ["convert", "x.csv", "-o", "nowhere.npy"], "numpy.loadtxt", read
+    np.save("x.npy", x[:50_000])
+    write = partial(np.savetxt, "theirs.csv", x[:50_000], delimiter=",")
+    yield "Write CSV", ["convert", "x.npy", "-o", "ours.csv"], "numpy.savetxt", write
     yield "Clean", ["clean", edf, "-o", "ours.edf"], "MNE with Picard", partial(clean_with_mne, edf, blinks)
 
 
