@@ -15,7 +15,8 @@
 #include <time.h>
 
 enum { LAGS = 12, MOST_TENSOR_CHANNELS = 64, LEAST_RUNS = 3 };
-static const double SECONDS_A_CELL = 0.03, WORK_A_PASS = 6e8;
+constexpr double SECONDS_A_CELL = 0.03;
+constexpr double WORK_A_PASS = 6e8;
 
 typedef enum { TANH, SPLINE, PAIRS, TENSOR, LAGGED, COVARIANCE, WHITENING, SUBJECTS } subject;
 static const char *const NAMES[SUBJECTS] = {"Score, tanh", "Score, spline", "Pairs",    "Tensor",
@@ -139,8 +140,7 @@ static void print_table(job *job, const int *channels, int count) {
     printf("\n");
 }
 
-static void keep_busy(void *context, int64_t index, int thread) {
-    (void)context, (void)index, (void)thread;
+static void keep_busy(void *, [[maybe_unused]] int64_t index, [[maybe_unused]] int thread) {
     multiply_add("baseline", 1000000);
 }
 
@@ -148,16 +148,16 @@ static void print_tables(job *job, int count, char **words) {
     static const int usual[] = {32, 33, 47, 64, 100, 129, 256};
     int *channels = NEW(job, int, count);
     for (int i = 0; i < count; i++) {
-        long wanted = strtol(words[i], NULL, 10);
+        long wanted = strtol(words[i], nullptr, 10);
         if (wanted < 1 || wanted > CUBICA_MAX_CHANNELS)
             cubica_fail(job, CUBICA_BAD_OPTION, "\"%s\" is not a number of channels", words[i]);
         channels[i] = (int)wanted;
     }
     /* A new thread may share its parent's core for the first second. */
     for (double stop = now() + 1.5; now() < stop;)
-        cubica_parallel(job, 2, INFINITY, keep_busy, NULL);
+        cubica_parallel(job, 2, INFINITY, keep_busy, nullptr);
     bool chosen = getenv("CUBICA_ISA");
-    for (int index = 0; chosen ? index == 0 : cubica_kernels_at(index, SINGLE) != NULL; index++) {
+    for (int index = 0; chosen ? index == 0 : cubica_kernels_at(index, SINGLE) != nullptr; index++) {
         if (!chosen)
             setenv("CUBICA_ISA", cubica_kernels_at(index, SINGLE)->name, true);
         print_table(job, count ? channels : usual, count ? count : LENGTH(usual));
@@ -165,7 +165,7 @@ static void print_tables(job *job, int count, char **words) {
 }
 
 static cubica_status run(int count, char **words, cubica_error *error) {
-    RETURN_JOB(NULL, error, print_tables, count, words);
+    RETURN_JOB(nullptr, error, print_tables, count, words);
 }
 
 int main(int count, char **words) {

@@ -6,7 +6,7 @@ static const cli_flag flags[] = {
     {"report", "R.html", "Write a page that shows each source in this recording"},
     {"eeglab", "PREFIX", "Write the model's matrices for EEGLAB, as separate does"},
     {"format", "EXT", cubica_format_help},
-    {NULL},
+    {nullptr},
 };
 
 static cubica_status write_output(cli_run *run, const cubica_model *model, const cli_input *input,
@@ -19,7 +19,7 @@ static cubica_status write_output(cli_run *run, const cubica_model *model, const
                               &run->error);
     }
     CHECK(cubica_cli_sources(run, model, &input->x, &result));
-    writing->normalise = cubica_model_unmixing(model) != NULL;
+    writing->normalise = cubica_model_unmixing(model) != nullptr;
     return cubica_write(run->outputs, output, &result, writing, &run->error);
 }
 
@@ -27,11 +27,11 @@ static cubica_status apply(cli_run *run) {
     cubica_model *model;
     cli_input input;
     cubica_write_options writing;
-    cubica_report_options contents = {0};
-    CHECK(cubica_cli_load_model(run, cubica_cli_value(run, NULL), &model));
+    cubica_report_options contents = {};
+    CHECK(cubica_cli_load_model(run, cubica_cli_value(run, nullptr), &model));
     if (cubica_cli_value(run, "remove"))
         CHECK(cubica_cli_parse_removed(run, model, &contents));
-    CHECK(cubica_cli_open(run, NULL, false, &input));
+    CHECK(cubica_cli_open(run, nullptr, false, &input));
     CHECK(cubica_cli_plan_output(run, &input, &writing));
     CHECK(cubica_cli_match_channels(run, model, &input));
     CHECK(cubica_cli_load_if_small(run, &input));

@@ -9,38 +9,38 @@
 enum { MAX_LIST = 100000 };
 
 const cli_flag cubica_common_flags[] = {
-    {"json", NULL, "Print the result as JSON"},
+    {"json", nullptr, "Print the result as JSON"},
     {"threads", "N", "Use this many threads; the result is the same for any number"},
-    {NULL},
+    {nullptr},
 };
 
 const cli_flag cubica_reading_flags[] = {
     {"channels", "LIST", "Use these channels, by name or by number from 1: Fp1,Cz,5-8"},
     {"rate", "HZ", "The sample rate of a file that states none"},
-    {"drop-missing", NULL, "Skip a table's rows that lack a value"},
-    {"transpose", NULL, "The table or array has a row for each channel"},
+    {"drop-missing", nullptr, "Skip a table's rows that lack a value"},
+    {"transpose", nullptr, "The table or array has a row for each channel"},
     {"memory", "SIZE", "Stay within this much memory, such as 256M or 2G"},
-    {NULL},
+    {nullptr},
 };
 
 const cli_flag cubica_fitting_flags[] = {
     {"exclude", "SPANS",
      "Leave these out of the fit: samples from 1, as 1-500, or seconds, as 12-14.5s,90s-"},
-    {NULL},
+    {nullptr},
 };
 
 static const cli_flag *find_in(const cli_flag *flags, const char *name) {
     for (; flags && flags->name; flags++)
         if (strcmp(flags->name, name) == 0)
             return flags;
-    return NULL;
+    return nullptr;
 }
 
 static const cli_flag *find_flag(const cli_command *command, const char *name) {
     const cli_flag *tables[] = {command->flags, cubica_common_flags,
-                                command->reads ? cubica_reading_flags : NULL,
-                                command->fits ? cubica_fitting_flags : NULL};
-    const cli_flag *flag = NULL;
+                                command->reads ? cubica_reading_flags : nullptr,
+                                command->fits ? cubica_fitting_flags : nullptr};
+    const cli_flag *flag = nullptr;
     for (int i = 0; !flag && i < LENGTH(tables); i++)
         flag = find_in(tables[i], name);
     return flag;
@@ -140,11 +140,11 @@ static cubica_status parse_flag(cli_run *run, int count, char **words, int *used
     const cli_flag *flag = find_flag(run->command, name);
     bool negated = strncmp(name, "no-", 3) == 0;
     const cubica_option_info *option =
-        !flag && run->command->fits ? find_option(negated ? name + 3 : name) : NULL;
+        !flag && run->command->fits ? find_option(negated ? name + 3 : name) : nullptr;
     if (!flag && (!option || (negated && option->type != CUBICA_OPTION_FLAG)))
         return cubica_cli_misuse(run, "%s has no option %s", run->command->name, words[0]);
 
-    bool takes_value = flag ? flag->value != NULL : option->type != CUBICA_OPTION_FLAG;
+    bool takes_value = flag ? flag->value != nullptr : option->type != CUBICA_OPTION_FLAG;
     *used = takes_value && !equals ? 2 : 1;
     if (*used > count || (*used == 2 && strncmp(words[1], "--", 2) == 0) || (equals && !takes_value))
         return cubica_cli_misuse(run, "--%s takes %s value", name, takes_value ? "a" : "no");
@@ -167,7 +167,7 @@ static cubica_status parse_memory(cli_run *run, const char *text) {
     static const char prefixes[] = "KMGT";
     char *end;
     double size = strtod(text, &end);
-    const char *prefix = *end ? strchr(prefixes, toupper((unsigned char)*end)) : NULL;
+    const char *prefix = *end ? strchr(prefixes, toupper((unsigned char)*end)) : nullptr;
     if (prefix) {
         size = ldexp(size, 10 * (int)(prefix - prefixes + 1));
         end += 1 + (end[1] == 'i');
@@ -205,7 +205,7 @@ cubica_status cubica_cli_parse(cli_run *run, int count, char **words) {
         } else if (run->command->least_inputs == 0) {
             return cubica_cli_misuse(run, "%s does not expect \"%s\"", run->command->name, words[i]);
         } else {
-            run->arguments[run->argument_count++] = (cli_argument){NULL, words[i]};
+            run->arguments[run->argument_count++] = (cli_argument){nullptr, words[i]};
             inputs++;
         }
     }
@@ -223,7 +223,7 @@ const char *cubica_cli_value(const cli_run *run, const char *flag) {
     for (int i = 0; i < run->argument_count; i++)
         if (belongs_to(&run->arguments[i], flag))
             return run->arguments[i].value;
-    return NULL;
+    return nullptr;
 }
 
 cubica_status cubica_cli_values(cli_run *run, const char *flag, const char ***values, int *count) {

@@ -14,7 +14,7 @@ static int stem_length(const char *name) {
 }
 
 cubica_status cubica_cli_name_in_folder(cli_run *run, const char *flag, const char *ending, bool written) {
-    const char *name = base_name(cubica_cli_value(run, NULL));
+    const char *name = base_name(cubica_cli_value(run, nullptr));
     for (cli_argument *argument = run->arguments; argument < run->arguments + run->argument_count;
          argument++) {
         if (!argument->flag || strcmp(argument->flag, flag) != 0 || !is_folder(argument->value))
@@ -43,7 +43,7 @@ static cubica_status check_names_differ(cli_run *run, const char *const *paths, 
 static cubica_status perform_alone(cli_run *one, const char *path, cli_step step) {
     const cli_run *batch = one->batch;
     CHECK(cubica_cli_take(one, batch->argument_count, sizeof *one->arguments, &one->arguments));
-    one->arguments[one->argument_count++] = (cli_argument){NULL, path};
+    one->arguments[one->argument_count++] = (cli_argument){nullptr, path};
     for (int i = 0; i < batch->argument_count; i++)
         if (batch->arguments[i].flag)
             one->arguments[one->argument_count++] = batch->arguments[i];
@@ -74,7 +74,7 @@ static void record(cli_run *run, const cli_run *one, const char *path, cubica_st
 cubica_status cubica_cli_each_input(cli_run *run, cli_step step) {
     const char **paths;
     int count;
-    CHECK(cubica_cli_values(run, NULL, &paths, &count));
+    CHECK(cubica_cli_values(run, nullptr, &paths, &count));
     CHECK(check_names_differ(run, paths, count));
     for (int i = 0; i < count && !cubica_cli_caught_signal(); i++) {
         cli_run one = {run->command,          .options = run->options,

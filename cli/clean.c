@@ -9,10 +9,10 @@ static const cli_flag flags[] = {
     {"method", "NAME", "One of the instantaneous methods; by default adaptive"},
     {"highpass", "HZ", "Fit on a copy with only the frequencies from here up; by default 1"},
     {"format", "EXT", "The extension of the files in a folder; by default the input's, or vhdr for EEGLAB"},
-    {NULL},
+    {nullptr},
 };
 
-static const double HIGHPASS_HZ = 1;
+constexpr double HIGHPASS_HZ = 1;
 static const char *const DESTINATIONS[] = {"output", "report", "eeglab", "model"};
 
 typedef struct {
@@ -37,7 +37,7 @@ static bool reads_model(const cli_run *run) {
 }
 
 static const char *first_destination(const cli_run *run) {
-    const char *path = NULL;
+    const char *path = nullptr;
     for (int i = 0; !path && i < LENGTH(DESTINATIONS); i++)
         path = cubica_cli_value(run, DESTINATIONS[i]);
     return path;
@@ -52,7 +52,7 @@ static void free_spill(void *spill) {
 }
 
 static cubica_status spill(cli_run *run, cubica_signals *x) {
-    cubica_spill *copy = NULL;
+    cubica_spill *copy = nullptr;
     cubica_status status = cubica_spill_view(x, first_destination(run), &copy, &run->options, &run->error);
     if (copy)
         CHECK(cubica_cli_keep(run, copy, free_spill));
@@ -88,11 +88,11 @@ static cubica_status label_components(cli_run *run, cleaning *job) {
     CHECK(cubica_cli_take(run, count, sizeof *evidence, &evidence));
     CHECK(cubica_cli_monitors(run, &job->input, CUBICA_KIND_EOG, &eog));
     CHECK(cubica_cli_monitors(run, &job->input, CUBICA_KIND_ECG, &ecg));
-    CHECK(cubica_find_artifacts(job->model, &job->filtered, eog.channels ? &eog : NULL,
-                                ecg.channels ? &ecg : NULL, &run->options, artifacts, &run->error));
+    CHECK(cubica_find_artifacts(job->model, &job->filtered, eog.channels ? &eog : nullptr,
+                                ecg.channels ? &ecg : nullptr, &run->options, artifacts, &run->error));
     for (int i = 0; i < count; i++) {
         labels[i] = cubica_artifact_name(artifacts[i].kind);
-        evidence[i] = *artifacts[i].evidence ? artifacts[i].evidence : NULL;
+        evidence[i] = *artifacts[i].evidence ? artifacts[i].evidence : nullptr;
         cubica_cli_add(run, run->result, "labels", labels[i] ? json_string(labels[i]) : json_null());
         cubica_cli_add(run, run->result, "evidence",
                        evidence[i] ? cubica_cli_text(evidence[i]) : json_null());
@@ -171,7 +171,7 @@ static cubica_status plan_outputs(cli_run *run, const cleaning *job, cubica_writ
     CHECK(cubica_cli_name_in_folder(run, "eeglab", "_", true));
     CHECK(cubica_cli_name_in_folder(run, "model", ".json", !reads_model(run)));
     return cubica_cli_check_outputs(run, &job->input,
-                                    reads_model(run) ? NULL : cubica_cli_value(run, "model"), writing);
+                                    reads_model(run) ? nullptr : cubica_cli_value(run, "model"), writing);
 }
 
 static cubica_status write_cleaned(cli_run *run, const cleaning *job, const cubica_write_options *writing) {
@@ -186,8 +186,8 @@ static cubica_status write_cleaned(cli_run *run, const cleaning *job, const cubi
 
 static cubica_status clean_file(cli_run *run) {
     cleaning job = {.found.sound = CUBICA_NO};
-    cubica_write_options writing = {0};
-    CHECK(cubica_cli_open(run, NULL, false, &job.input));
+    cubica_write_options writing = {};
+    CHECK(cubica_cli_open(run, nullptr, false, &job.input));
     CHECK(plan_outputs(run, &job, &writing));
     CHECK(reads_model(run) ? read_model(run, &job)
                            : cubica_cli_about(run, job.input.recording->path, fit_model(run, &job)));
@@ -213,7 +213,7 @@ static cubica_status check_destinations(cli_run *run, int inputs) {
     bool any = false;
     for (int i = 0; i < LENGTH(DESTINATIONS) - reads_model(run); i++) {
         const char *path = cubica_cli_value(run, DESTINATIONS[i]);
-        any |= path != NULL;
+        any |= path != nullptr;
         if (path && inputs > 1 && !is_folder(path))
             return cubica_cli_misuse(run, "for several recordings, --%s takes a folder/, with the slash",
                                      DESTINATIONS[i]);
@@ -224,9 +224,9 @@ static cubica_status check_destinations(cli_run *run, int inputs) {
 static cubica_status clean(cli_run *run) {
     const char **paths, *which = cubica_cli_value(run, "remove");
     int count;
-    CHECK(cubica_cli_values(run, NULL, &paths, &count));
+    CHECK(cubica_cli_values(run, nullptr, &paths, &count));
     cubica_status listed =
-        removes_by_number(run) ? cubica_cli_list(run, "remove", which, &(cubica_list){0}) : CUBICA_OK;
+        removes_by_number(run) ? cubica_cli_list(run, "remove", which, &(cubica_list){}) : CUBICA_OK;
     if (listed == CUBICA_BAD_OPTION)
         return cubica_cli_misuse(run, "--remove takes auto, none, or numbers such as 1,3, not \"%s\"", which);
     CHECK(listed);

@@ -6,7 +6,6 @@
 #include "cubica_io.h"
 
 #include <jansson.h>
-#include <stdbool.h>
 #include <string.h>
 
 #define CHECK(call)                                                                                          \
@@ -16,14 +15,14 @@
             return checked;                                                                                  \
     } while (0)
 
-#define LENGTH(array) ((int)(sizeof(array) / sizeof(__typeof__((array)[0]))))
+#define LENGTH(array) ((int)(sizeof(array) / sizeof(typeof((array)[0]))))
 
 typedef struct cli_run cli_run;
 typedef cubica_status (*cli_step)(cli_run *run);
 
 typedef struct {
     const char *name;
-    const char *value; /* its name in the help; NULL for a switch. With "...", it takes several */
+    const char *value; /* its name in the help; null for a switch. With "...", it takes several */
     const char *help;
 } cli_flag;
 
@@ -41,7 +40,7 @@ extern const cli_command cubica_separate_command, cubica_apply_command, cubica_c
     cubica_convert_command, cubica_demo_command;
 
 typedef struct {
-    const char *flag; /* NULL for an input */
+    const char *flag; /* null for an input */
     const char *value;
 } cli_argument;
 
@@ -55,7 +54,7 @@ struct cli_run {
     json_t *result;
     bool result_lost;     /* for lack of memory */
     FILE *text;           /* where `show` prints */
-    const cli_run *batch; /* the run of which this is one file; or NULL */
+    const cli_run *batch; /* the run of which this is one file; or null */
     int failed_files;
     struct cli_resource *resources;
     cubica_error error;
@@ -65,8 +64,8 @@ struct cli_run {
 cubica_status cubica_cli_perform(cli_run *run, cli_step step); /* and commit its files */
 cubica_status cubica_cli_keep(cli_run *run, void *resource, void (*release)(void *));
 cubica_status cubica_cli_take(cli_run *run, size_t count, size_t size, void *pointer); /* zeroed */
-cubica_status cubica_cli_print(cli_run *run, const char **text, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
+[[gnu::format(printf, 3, 4)]]
+cubica_status cubica_cli_print(cli_run *run, const char **text, const char *format, ...);
 void cubica_cli_release(cli_run *run);
 /* Passes on the status of a call on some file's samples, with that file named in any message. */
 cubica_status cubica_cli_about(cli_run *run, const char *path, cubica_status status);
@@ -90,14 +89,14 @@ double cubica_cli_seconds(void);
 /* arguments.c and help.c */
 extern const cli_flag cubica_common_flags[], cubica_reading_flags[], cubica_fitting_flags[];
 cubica_status cubica_cli_parse(cli_run *run, int count, char **words);
-const char *cubica_cli_value(const cli_run *run, const char *flag); /* "" for a switch; NULL if not given */
-/* All values of a flag, or with NULL the inputs, in a list that ends in NULL. */
+const char *cubica_cli_value(const cli_run *run, const char *flag); /* "" for a switch; null if not given */
+/* All values of a flag, or with null the inputs, in a list that ends in null. */
 cubica_status cubica_cli_values(cli_run *run, const char *flag, const char ***values, int *count);
 cubica_status cubica_cli_number(cli_run *run, const char *flag, double *value); /* unchanged if not given */
 cubica_status cubica_cli_list(cli_run *run, const char *flag, const char *text, cubica_list *list);
 bool cubica_cli_offers(const cubica_option_info *option);
 void cubica_cli_help(const cli_command *command);
-void cubica_cli_overview(const cli_command *const *commands, FILE *stream); /* the list ends in NULL */
+void cubica_cli_overview(const cli_command *const *commands, FILE *stream); /* the list ends in null */
 void cubica_cli_manual(const cli_command *const *commands);
 
 /* input.c */
@@ -108,12 +107,12 @@ typedef struct {
     const char **units;
 } cli_input;
 
-/* Opens the files of a flag, or with NULL the inputs. Several are runs, unless all have one channel or
+/* Opens the files of a flag, or with null the inputs. Several are runs, unless all have one channel or
  * `side_by_side` is set. */
 cubica_status cubica_cli_open(cli_run *run, const char *flag, bool side_by_side, cli_input *input);
 cubica_status cubica_cli_open_paths(cli_run *run, const char *const *paths, int count, bool side_by_side,
                                     const cubica_read_options *options, cli_input *input);
-/* Makes the view of `channels`, which hold `count`; or of those in a list, which may be NULL for the default.
+/* Makes the view of `channels`, which hold `count`; or of those in a list, which may be null for the default.
  */
 cubica_status cubica_cli_view(cli_run *run, cli_input *input, int count);
 cubica_status cubica_cli_select(cli_run *run, cli_input *input, const char *list);
@@ -144,7 +143,7 @@ cubica_status cubica_cli_monitors(cli_run *run, const cli_input *input, cubica_c
                                   cubica_signals *monitors);
 
 /* fitting.c */
-/* Finds what would stop the writing before a fit, and not after it. `saved` is the model's path, or NULL. */
+/* Finds what would stop the writing before a fit, and not after it. `saved` is the model's path, or null. */
 cubica_status cubica_cli_check_outputs(cli_run *run, const cli_input *input, const char *saved,
                                        cubica_write_options *writing);
 cubica_status cubica_cli_share_memory(cli_run *run); /* gives the options what is left of --memory */
@@ -187,15 +186,16 @@ cubica_status cubica_cli_score(cli_run *run, cubica_signals references, cubica_s
                                bool bss_eval, json_t *scores);
 void cubica_cli_show_scores(const cli_run *run, const json_t *scores);
 
-/* result.c. These take over the value; a NULL one is a failed allocation. */
+/* result.c. These take over the value; a null one is a failed allocation. */
 void cubica_cli_put(cli_run *run, json_t *object, const char *key, json_t *value);
 void cubica_cli_add(cli_run *run, json_t *object, const char *key, json_t *value); /* to an array */
 json_t *cubica_cli_text(const char *text);
 json_t *cubica_cli_real(double value); /* null if NaN; "inf" or "-inf" if infinite */
-void cubica_cli_note(cli_run *run, const char *format, ...) __attribute__((format(printf, 2, 3)));
+[[gnu::format(printf, 2, 3)]]
+void cubica_cli_note(cli_run *run, const char *format, ...);
 
 void cubica_cli_show_result(const cli_run *run);
-void cubica_cli_show_warnings(const cli_run *run, const char *path); /* `path` may be NULL */
+void cubica_cli_show_warnings(const cli_run *run, const char *path); /* `path` may be null */
 
 typedef struct {
     const char *key, *heading;

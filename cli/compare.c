@@ -7,12 +7,12 @@ enum { FEW_SOURCES = 8, LEAST_SOUND_RATE = 8000 };
 static const cli_flag flags[] = {
     {"reference", "FILE...", "The true sources, to score each method against"},
     {"methods", "LIST", "Only these, such as cubica34,jade,sobi"},
-    {NULL},
+    {nullptr},
 };
 
 static bool is_listed(const char *list, const char *name) {
     size_t length = strlen(name);
-    for (const char *at = list; at; at = strchr(at, ',') ? strchr(at, ',') + 1 : NULL)
+    for (const char *at = list; at; at = strchr(at, ',') ? strchr(at, ',') + 1 : nullptr)
         if (strncmp(at, name, length) == 0 && (at[length] == ',' || at[length] == '\0'))
             return true;
     return false;
@@ -51,7 +51,7 @@ static json_t *summary_of(const json_t *ratios, bool least) {
     for (size_t i = 0; i < json_array_size(ratios); i++) {
         const json_t *item = json_array_get(ratios, i);
         double ratio = json_is_number(item)   ? json_number_value(item)
-                       : json_is_string(item) ? strtod(json_string_value(item), NULL)
+                       : json_is_string(item) ? strtod(json_string_value(item), nullptr)
                                               : NAN;
         sum += ratio;
         lowest = fmin(lowest, ratio);
@@ -65,7 +65,7 @@ static cubica_status score_method(cli_run *run, const cubica_model *model, const
     CHECK(cubica_cli_sources(run, model, x, &sources));
     sources.samples = sources.samples < references->samples ? sources.samples : references->samples;
     cubica_signals cut = cubica_slice(references, 0, sources.samples);
-    void *storage = NULL;
+    void *storage = nullptr;
     json_t *scores = json_object();
     cubica_status status = cubica_load(&sources, &storage, &run->options, &run->error);
     if (status == CUBICA_OK)
@@ -124,12 +124,12 @@ static cubica_status compare(cli_run *run) {
     bool scored = cubica_cli_value(run, "reference");
     if (cubica_cli_value(run, "methods"))
         CHECK(check_methods(run, cubica_cli_value(run, "methods")));
-    CHECK(cubica_cli_open(run, NULL, false, &input));
+    CHECK(cubica_cli_open(run, nullptr, false, &input));
     CHECK(cubica_cli_select(run, &input, cubica_cli_value(run, "channels")));
     CHECK(cubica_cli_load_if_small(run, &input));
     if (scored) {
         CHECK(cubica_cli_open(run, "reference", true, &references));
-        CHECK(cubica_cli_select(run, &references, NULL));
+        CHECK(cubica_cli_select(run, &references, nullptr));
         CHECK(cubica_cli_load(run, &references.x));
         if (references.x.samples != input.x.samples)
             cubica_cli_note(
@@ -139,7 +139,7 @@ static cubica_status compare(cli_run *run) {
     CHECK(cubica_cli_prepare_fit(run, &input));
     cubica_cli_describe_input(run, &input);
     return cubica_cli_about(run, input.recording->path,
-                            try_methods(run, &input.x, scored ? &references.x : NULL));
+                            try_methods(run, &input.x, scored ? &references.x : nullptr));
 }
 
 static void show(const cli_run *run) {

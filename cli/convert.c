@@ -3,7 +3,7 @@
 static const cli_flag flags[] = {
     {"output", "OUT", cubica_output_help},
     {"format", "EXT", cubica_format_help},
-    {NULL},
+    {nullptr},
 };
 
 /* What goes into the output is the writer's to say, in its notes. */
@@ -16,14 +16,14 @@ static cubica_status convert_all(cli_run *run, const cli_input *input, const cub
     for (int c = 0; c < recording->channel_count; c++)
         all.channels[c] = c;
     cubica_cli_describe_input(run, &all);
-    return cubica_rewrite(run->outputs, cubica_cli_value(run, "output"), all.recording, NULL, NULL, writing,
-                          &run->error);
+    return cubica_rewrite(run->outputs, cubica_cli_value(run, "output"), all.recording, nullptr, nullptr,
+                          writing, &run->error);
 }
 
 static cubica_status convert(cli_run *run) {
     cli_input input;
     cubica_write_options writing;
-    CHECK(cubica_cli_open(run, NULL, false, &input));
+    CHECK(cubica_cli_open(run, nullptr, false, &input));
     CHECK(cubica_cli_plan_output(run, &input, &writing));
     const char *list = cubica_cli_value(run, "channels");
     if (!list)

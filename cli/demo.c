@@ -7,7 +7,7 @@ enum { RATE = 16000, SECONDS = 8, SAMPLES = RATE * SECONDS, SOURCES = 4, SEED = 
 static const cli_flag flags[] = {
     {"output", "FOLDER", "Where to write the sounds and the report; by default cubica-demo/"},
     {"method", "NAME", "The method, as for separate; by default auto"},
-    {NULL},
+    {nullptr},
 };
 
 static double pitch(double base, int semitones) {

@@ -16,13 +16,13 @@ typedef struct {
     const cubica_signals *responses;
     const double *noise;
 
-    const int *removed; /* or NULL, for the model's sources */
+    const int *removed; /* or null, for the model's sources */
     int removed_count;
     uint64_t seed;
 } derivation;
 
 static void add_noise(const derivation *how, int64_t first, int64_t count, void *out) {
-    float pair[2] = {0};
+    float pair[2] = {};
     int64_t origin = first * how->channels;
     for (int64_t t = 0, i = 0; t < count; t++)
         for (int c = 0; c < how->channels; c++, i++) {
@@ -60,7 +60,7 @@ static cubica_status derive_with_margins(void *context, int64_t first, int64_t c
     int64_t start = first > how->before ? (first - how->before) / how->hop * how->hop : 0;
     int64_t stop = first + count + how->after < how->x.samples ? first + count + how->after : how->x.samples;
     size_t row = how->channels * cubica_type_size(how->type);
-    char *wider = reallocarray(NULL, stop - start, row);
+    char *wider = reallocarray(nullptr, stop - start, row);
     if (!wider)
         return cubica_set_error(error, CUBICA_NO_MEMORY, "there is not enough memory");
     cubica_status status = derive(context, start, stop - start, wider, error);

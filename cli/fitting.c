@@ -8,7 +8,7 @@
 static cubica_status parse_span(cli_run *run, const char **at, const cubica_signals *x, cubica_span *span) {
     const char *item = *at;
     int length = (int)strcspn(item, ",");
-    bool seconds = memchr(item, 's', length) != NULL;
+    bool seconds = memchr(item, 's', length) != nullptr;
     char *end;
     double start = strtod(item, &end), stop = INFINITY;
     bool sound = end > item && end[*end == 's'] == '-';
@@ -52,7 +52,7 @@ static double resident_bytes(void) {
         fclose(statm);
     }
     strtod(text, &resident); /* the first number is the virtual size */
-    return strtod(resident, NULL) * (double)sysconf(_SC_PAGESIZE);
+    return strtod(resident, nullptr) * (double)sysconf(_SC_PAGESIZE);
 }
 
 cubica_status cubica_cli_share_memory(cli_run *run) {
@@ -97,7 +97,7 @@ cubica_status cubica_cli_prepare_fit(cli_run *run, const cli_input *input) {
         CHECK(parse_span(run, &asked, &input->x, &exclude[count]));
         count += exclude[count].stop > exclude[count].start;
     }
-    options->exclude = count ? exclude : NULL;
+    options->exclude = count ? exclude : nullptr;
     options->exclude_count = count;
     if (input->x.channels < 2)
         return cubica_cli_refuse(
@@ -171,7 +171,7 @@ void cubica_cli_show_model(const cli_run *run) {
     bool any_arbitrary = false;
     for (size_t i = 0; i < json_array_size(groups); i++)
         any_arbitrary |= json_integer_value(json_array_get(groups, i)) != 0;
-    static const cli_column columns[] = {{NULL, "source"},
+    static const cli_column columns[] = {{nullptr, "source"},
                                          {"variance_shares", "variance share", 4},
                                          {"predicted_sir", "predicted SIR dB", 1},
                                          {"stability", "stability", 2},

@@ -87,7 +87,7 @@ void cubica_cli_help(const cli_command *command) {
     print_wrapped(command->details, 0, 0);
     puts("\nOptions:");
     print_flags(command->flags, print_plain_entry);
-    print_flags(command->reads ? cubica_reading_flags : NULL, print_plain_entry);
+    print_flags(command->reads ? cubica_reading_flags : nullptr, print_plain_entry);
     print_flags(cubica_common_flags, print_plain_entry);
     if (!command->fits)
         return;

@@ -103,7 +103,7 @@ static void add_events(cli_run *run, const cubica_recording *recording) {
 
 static cubica_status info(cli_run *run) {
     cli_input input;
-    CHECK(cubica_cli_open(run, NULL, false, &input));
+    CHECK(cubica_cli_open(run, nullptr, false, &input));
     CHECK(cubica_cli_select(run, &input, cubica_cli_value(run, "channels")));
     CHECK(cubica_cli_load_if_small(run, &input));
     cubica_cli_describe_input(run, &input);

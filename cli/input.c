@@ -21,13 +21,13 @@ cubica_status cubica_cli_open_paths(cli_run *run, const char *const *paths, int 
         cubica_status status = cubica_recording_open(paths[i], options, &parts[i], &run->error);
         int channels[CUBICA_MAX_CHANNELS], signals = 0;
         if (status == CUBICA_OK)
-            status = cubica_recording_select(parts[i], NULL, channels, &signals, &run->error);
+            status = cubica_recording_select(parts[i], nullptr, channels, &signals, &run->error);
         for (int j = 0; status != CUBICA_OK && j <= i; j++)
             cubica_recording_close(parts[j]);
         CHECK(status);
         all_mono &= signals == 1;
     }
-    *input = (cli_input){0};
+    *input = (cli_input){};
     CHECK(cubica_recording_join(parts, count,
                                 all_mono || side_by_side ? CUBICA_JOIN_CHANNELS : CUBICA_JOIN_RUNS,
                                 &input->recording, &run->error));
@@ -44,8 +44,8 @@ cubica_status cubica_cli_open_paths(cli_run *run, const char *const *paths, int 
 }
 
 cubica_status cubica_cli_open(cli_run *run, const char *flag, bool side_by_side, cli_input *input) {
-    cubica_read_options options = {.drop_missing = cubica_cli_value(run, "drop-missing") != NULL,
-                                   .transpose = cubica_cli_value(run, "transpose") != NULL,
+    cubica_read_options options = {.drop_missing = cubica_cli_value(run, "drop-missing") != nullptr,
+                                   .transpose = cubica_cli_value(run, "transpose") != nullptr,
                                    .threads = run->options.threads};
     CHECK(cubica_cli_number(run, "rate", &options.sample_rate));
     const char **paths;
@@ -70,7 +70,7 @@ cubica_status cubica_cli_select(cli_run *run, cli_input *input, const char *list
 }
 
 cubica_status cubica_cli_load(cli_run *run, cubica_signals *x) {
-    void *storage = NULL;
+    void *storage = nullptr;
     cubica_status status = cubica_load(x, &storage, &run->options, &run->error);
     if (storage)
         CHECK(cubica_cli_keep(run, storage, free));
@@ -95,7 +95,7 @@ cubica_status cubica_cli_load_if_small(cli_run *run, cli_input *input) {
 /* Gives the matrix as a view of doubles, with a sample for each row. */
 cubica_status cubica_cli_read_matrix(cli_run *run, const char *path, cubica_signals *matrix) {
     cli_input input;
-    CHECK(cubica_cli_open_paths(run, &path, 1, false, NULL, &input));
+    CHECK(cubica_cli_open_paths(run, &path, 1, false, nullptr, &input));
     int columns = 0;
     for (int c = 0; c < input.recording->channel_count; c++)
         if (input.recording->channels[c].kind != CUBICA_KIND_TEXT)

@@ -11,14 +11,14 @@ static const cli_command *const commands[] = {
     &cubica_clean_command,    &cubica_mix_command,
     &cubica_score_command,    &cubica_compare_command,
     &cubica_info_command,     &cubica_convert_command,
-    &cubica_demo_command,     NULL,
+    &cubica_demo_command,     nullptr,
 };
 
 static const cli_command *find_command(const char *name) {
     for (int i = 0; commands[i]; i++)
         if (strcmp(commands[i]->name, name) == 0)
             return commands[i];
-    return NULL;
+    return nullptr;
 }
 
 static bool asks_for_help(const char *word) {
@@ -39,7 +39,7 @@ static cubica_status choose_text_stream(cli_run *run) {
     for (int i = 0; i < run->argument_count; i++)
         dashes += run->arguments[i].flag && strcmp(run->arguments[i].value, "-") == 0;
     run->text = dashes ? stderr : stdout;
-    if (dashes + (cubica_cli_value(run, "json") != NULL) > 1)
+    if (dashes + (cubica_cli_value(run, "json") != nullptr) > 1)
         return cubica_cli_misuse(run, "only one of --json and \"-\" can have standard output");
     return CUBICA_OK;
 }
@@ -60,7 +60,7 @@ static cubica_status print_result(cli_run *run) {
     }
     if (fflush(stdout) != 0 || !printed)
         return cubica_set_error(&run->error, CUBICA_IO_FAILED, "standard output: %m");
-    cubica_cli_show_warnings(run, NULL);
+    cubica_cli_show_warnings(run, nullptr);
     if (run->failed_files > 0)
         return cubica_cli_refuse(run, "%d of %zu files failed", run->failed_files,
                                  json_array_size(json_object_get(run->result, "files")));

@@ -11,7 +11,7 @@ static const cli_flag flags[] = {
     {"seed", "N", "For the random matrix and the noise; by default 0"},
     {"save-matrix", "A.csv", "Write the matrix, for cubica score"},
     {"format", "EXT", cubica_format_help},
-    {NULL},
+    {nullptr},
 };
 
 static cubica_status choose_matrix(cli_run *run, int sources, uint64_t seed, cubica_signals *matrix) {
@@ -28,7 +28,7 @@ static cubica_status choose_matrix(cli_run *run, int sources, uint64_t seed, cub
                 json_array_append_new(values, json_real(((const double *)matrix->data)[row * sources + c]));
         cubica_cli_add(run, run->result, "matrix", values);
     }
-    return saved ? cubica_write(run->outputs, saved, matrix, NULL, &run->error) : CUBICA_OK;
+    return saved ? cubica_write(run->outputs, saved, matrix, nullptr, &run->error) : CUBICA_OK;
 }
 
 static cubica_status mix_by_matrix(cli_run *run, const cubica_signals *sources, uint64_t seed,
@@ -51,8 +51,8 @@ static cubica_status mix_in_room(cli_run *run, const cubica_signals *sources, cu
     CHECK(cubica_cli_take(run, count, sizeof *responses, &responses));
     for (int k = 0; k < count; k++) {
         cli_input response;
-        CHECK(cubica_cli_open_paths(run, &paths[k], 1, false, NULL, &response));
-        CHECK(cubica_cli_select(run, &response, NULL));
+        CHECK(cubica_cli_open_paths(run, &paths[k], 1, false, nullptr, &response));
+        CHECK(cubica_cli_select(run, &response, nullptr));
         CHECK(cubica_cli_load_if_small(run, &response));
         responses[k] = response.x;
     }
@@ -79,7 +79,7 @@ static cubica_status mix(cli_run *run) {
         return cubica_cli_misuse(run, "--snr takes a number above -200");
     cli_input input;
     cubica_write_options writing;
-    CHECK(cubica_cli_open(run, NULL, true, &input));
+    CHECK(cubica_cli_open(run, nullptr, true, &input));
     CHECK(cubica_cli_plan_output(run, &input, &writing));
     CHECK(cubica_cli_select(run, &input, cubica_cli_value(run, "channels")));
     CHECK(cubica_cli_load_if_small(run, &input));

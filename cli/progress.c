@@ -25,8 +25,9 @@ void cubica_cli_watch_signals(void) {
     static const int stopping[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE};
     for (int i = 0; i < LENGTH(stopping); i++) {
         struct sigaction before, action = {.sa_handler = catch_signal};
-        if (sigaction(stopping[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN) /* as under nohup */
-            sigaction(stopping[i], &action, NULL);
+        if (sigaction(stopping[i], nullptr, &before) == 0 &&
+            before.sa_handler != SIG_IGN) /* as under nohup */
+            sigaction(stopping[i], &action, nullptr);
     }
     signal(SIGXFSZ, SIG_IGN);
     next_showing = isatty(STDERR_FILENO) ? cubica_cli_seconds() + 0.4 : 1e300;
@@ -36,8 +37,7 @@ int cubica_cli_caught_signal(void) {
     return caught;
 }
 
-int cubica_cli_progress(void *context, const cubica_progress *progress) {
-    (void)context;
+int cubica_cli_progress(void *, const cubica_progress *progress) {
     double now = cubica_cli_seconds();
     if (now >= next_showing) {
         next_showing = now + 0.1;

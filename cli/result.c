@@ -18,7 +18,7 @@ void cubica_cli_add(cli_run *run, json_t *object, const char *key, json_t *value
 /* A path may hold any bytes, and JSON only UTF-8. */
 json_t *cubica_cli_text(const char *text) {
     json_t *value = json_string(text);
-    char *ascii = value ? NULL : strdup(text);
+    char *ascii = value ? nullptr : strdup(text);
     if (!ascii)
         return value;
     for (char *at = ascii; *at; at++)
@@ -47,7 +47,7 @@ void cubica_cli_note(cli_run *run, const char *format, ...) {
 /* Row -1 is the heading. Returns the cell's width in characters. */
 static int format_cell(const json_t *object, const cli_column *column, int row, char cell[CELL_ROOM]) {
     const json_t *value =
-        column->key && row >= 0 ? json_array_get(json_object_get(object, column->key), row) : NULL;
+        column->key && row >= 0 ? json_array_get(json_object_get(object, column->key), row) : nullptr;
     if (row < 0 || json_is_string(value))
         snprintf(cell, CELL_ROOM, "%s", row < 0 ? column->heading : json_string_value(value));
     else if (!column->key || json_is_integer(value))

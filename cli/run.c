@@ -15,7 +15,7 @@ static cubica_status no_memory(cli_run *run) {
 }
 
 cubica_status cubica_cli_keep(cli_run *run, void *resource, void (*release)(void *)) {
-    struct cli_resource *kept = resource ? malloc(sizeof *kept) : NULL;
+    struct cli_resource *kept = resource ? malloc(sizeof *kept) : nullptr;
     if (!kept) {
         release(resource);
         return no_memory(run);
@@ -36,7 +36,7 @@ cubica_status cubica_cli_print(cli_run *run, const char **text, const char *form
     va_list arguments;
     va_start(arguments, format);
     if (vasprintf(&printed, format, arguments) < 0)
-        printed = NULL;
+        printed = nullptr;
     va_end(arguments);
     *text = printed;
     return cubica_cli_keep(run, printed, free);

@@ -11,7 +11,7 @@ cubica_status cubica_cli_load_model(cli_run *run, const char *path, cubica_model
 
 /* By name if the recording has the model's names, and by position if it has none of them. */
 static cubica_status select_for(cli_run *run, const cubica_model *model, cli_input *input) {
-    const char *list = cubica_cli_value(run, "channels"), *missing = NULL;
+    const char *list = cubica_cli_value(run, "channels"), *missing = nullptr;
     const cubica_field *names = cubica_model_field(model, "names");
     int count = cubica_model_channels(model), found = 0;
     for (int i = 0; names && !list && i < count; i++) {

@@ -3,10 +3,10 @@
 static const cli_flag flags[] = {
     {"reference", "FILE...", "The true sources"},
     {"estimate", "FILE...", "The separated sources, in any order and at any scale"},
-    {"no-bss-eval", NULL, "Skip SDR, SIR and SAR, which take long for many sources"},
+    {"no-bss-eval", nullptr, "Skip SDR, SIR and SAR, which take long for many sources"},
     {"model", "M.json", "With --matrix: score this model against the true mixing"},
     {"matrix", "A.csv", "The true mixing matrix, with a row for each channel"},
-    {NULL},
+    {nullptr},
 };
 
 static cubica_status source_deviations(cli_run *run, const cubica_signals *references, int count,
@@ -34,7 +34,7 @@ static cubica_status score_model(cli_run *run, const cubica_signals *references)
         return cubica_cli_refuse(
             run, "%s: a matrix of %lld x %d needs an instantaneous model of that many channels and sources",
             path, (long long)mixing.samples, mixing.channels);
-    double *deviations = NULL, *sir, unmixing_error, amari;
+    double *deviations = nullptr, *sir, unmixing_error, amari;
     if (references)
         CHECK(source_deviations(run, references, sources, &deviations));
     else
@@ -75,15 +75,15 @@ static cubica_status score(cli_run *run) {
     cli_input references;
     if (has_references) {
         CHECK(cubica_cli_open(run, "reference", true, &references));
-        CHECK(cubica_cli_select(run, &references, NULL));
+        CHECK(cubica_cli_select(run, &references, nullptr));
     }
     CHECK(has_estimates ? score_estimates(run, &references.x) : CUBICA_OK);
-    return has_model ? score_model(run, has_references ? &references.x : NULL) : CUBICA_OK;
+    return has_model ? score_model(run, has_references ? &references.x : nullptr) : CUBICA_OK;
 }
 
 static void show(const cli_run *run) {
     static const cli_column columns[] = {
-        {NULL, "true source"}, {"gain_permutation", "component"}, {"gain_sir", "SIR dB", 1}};
+        {nullptr, "true source"}, {"gain_permutation", "component"}, {"gain_sir", "SIR dB", 1}};
     cubica_cli_show_scores(run, run->result);
     if (json_object_get(run->result, "amari"))
         fprintf(run->text, "Unmixing error %.3g, Amari index %.3g\n",

@@ -5,7 +5,7 @@ static cubica_signals one_channel(const cubica_signals *x, int channel) {
     cubica_signals one = *x;
     one.data = (const char *)x->data + channel * x->channel_stride;
     one.channels = 1;
-    one.names = x->names ? x->names + channel : NULL;
+    one.names = x->names ? x->names + channel : nullptr;
     return one;
 }
 
@@ -36,18 +36,18 @@ cubica_status cubica_cli_score(cli_run *run, cubica_signals references, cubica_s
     double *sdr;
     CHECK(cubica_cli_take(run, count, sizeof *permutation, &permutation));
     CHECK(cubica_cli_take(run, 3 * (size_t)count, sizeof *sdr, &sdr));
-    double *sar = sdr + count, *sir = count > 1 ? sar + count : NULL;
+    double *sar = sdr + count, *sir = count > 1 ? sar + count : nullptr;
     if (bss_eval)
         CHECK(
             cubica_bss_eval(&references, &estimates, &run->options, sdr, sir, sar, permutation, &run->error));
     else
-        CHECK(
-            cubica_match(&references, &estimates, &run->options, NULL, NULL, NULL, permutation, &run->error));
+        CHECK(cubica_match(&references, &estimates, &run->options, nullptr, nullptr, nullptr, permutation,
+                           &run->error));
     for (int j = 0; j < count; j++) { /* pair by pair, so that all ratios are of the same matching */
         cubica_signals reference = one_channel(&references, j),
                        estimate = one_channel(&estimates, permutation[j]);
         double correlation, snr, si_sdr;
-        CHECK(cubica_match(&reference, &estimate, &run->options, &correlation, &snr, &si_sdr, NULL,
+        CHECK(cubica_match(&reference, &estimate, &run->options, &correlation, &snr, &si_sdr, nullptr,
                            &run->error));
         cubica_cli_add(run, scores, "references", name_of(&references, j));
         cubica_cli_add(run, scores, "estimates", name_of(&estimates, permutation[j]));

@@ -8,7 +8,7 @@ static const cli_flag flags[] = {
     {"report", "R.html", "Write a page that shows each source"},
     {"eeglab", "PREFIX", "Write PREFIXicaweights.txt, icasphere.txt and icachansind.txt for EEGLAB"},
     {"format", "EXT", cubica_format_help},
-    {NULL},
+    {nullptr},
 };
 
 static cubica_status write_results(cli_run *run, const cli_input *input, const cubica_model *model,
@@ -16,12 +16,12 @@ static cubica_status write_results(cli_run *run, const cli_input *input, const c
     const char *output = cubica_cli_value(run, "output"), *saved = cubica_cli_value(run, "model");
     if (saved)
         CHECK(cubica_model_save(run->outputs, saved, model, &run->error));
-    CHECK(cubica_cli_export(run, model, input, &input->x, (cubica_report_options){0}));
+    CHECK(cubica_cli_export(run, model, input, &input->x, (cubica_report_options){}));
     if (!output)
         return CUBICA_OK;
     cubica_signals sources;
     CHECK(cubica_cli_sources(run, model, &input->x, &sources));
-    writing->normalise = cubica_model_unmixing(model) != NULL; /* a room's sources keep their true level */
+    writing->normalise = cubica_model_unmixing(model) != nullptr; /* a room's sources keep their true level */
     return cubica_write(run->outputs, output, &sources, writing, &run->error);
 }
 
@@ -34,16 +34,17 @@ static cubica_status choose_route(cli_run *run, const cli_input *input) {
     cubica_cli_put(run, run->result, "mixture", json_string(convolutive ? "convolutive" : "instantaneous"));
     cubica_options in_room = run->options;
     in_room.method = "ilrma";
-    if (convolutive && cubica_check_options(&in_room, NULL) == CUBICA_OK && !cubica_cli_value(run, "eeglab"))
+    if (convolutive && cubica_check_options(&in_room, nullptr) == CUBICA_OK &&
+        !cubica_cli_value(run, "eeglab"))
         run->options = in_room;
     return CUBICA_OK;
 }
 
 static cubica_status separate(cli_run *run) {
     cli_input input;
-    cubica_write_options writing = {0};
+    cubica_write_options writing = {};
     CHECK(cubica_check_options(&run->options, &run->error));
-    CHECK(cubica_cli_open(run, NULL, false, &input));
+    CHECK(cubica_cli_open(run, nullptr, false, &input));
     CHECK(cubica_cli_check_outputs(run, &input, cubica_cli_value(run, "model"), &writing));
     CHECK(cubica_cli_select(run, &input, cubica_cli_value(run, "channels")));
     CHECK(cubica_cli_load_if_small(run, &input));

@@ -1,5 +1,5 @@
 internal_headers = [public_headers, include_directories('.')]
-system_libraries = [dependency('openmp', language: 'c'), dependency('threads'), cc.find_library('m')]
+system_libraries = [openmp, dependency('threads'), cc.find_library('m')]
 internal_library = {'include_directories': internal_headers, 'implicit_include_directories': false,
   'gnu_symbol_visibility': 'hidden', 'pic': true}
 

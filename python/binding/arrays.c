@@ -11,13 +11,13 @@ bool cubica_py_import_numpy(void) {
     if (!numpy)
         return false;
     numpy_asarray = PyObject_GetAttrString(numpy, "asarray");
-    numpy_empty = numpy_asarray ? PyObject_GetAttrString(numpy, "empty") : NULL;
+    numpy_empty = numpy_asarray ? PyObject_GetAttrString(numpy, "empty") : nullptr;
     Py_DECREF(numpy);
-    return numpy_empty != NULL;
+    return numpy_empty != nullptr;
 }
 
 static void release_view(PyObject *capsule) {
-    Py_buffer *view = PyCapsule_GetPointer(capsule, NULL);
+    Py_buffer *view = PyCapsule_GetPointer(capsule, nullptr);
     PyBuffer_Release(view);
     PyMem_Free(view);
 }
@@ -27,29 +27,29 @@ const Py_buffer *cubica_py_view(call *call, PyObject *array) {
     if (!view || !cubica_py_defer(call, view, release_view)) {
         PyMem_Free(view);
         PyErr_NoMemory();
-        return NULL;
+        return nullptr;
     }
-    return PyObject_GetBuffer(array, view, PyBUF_RECORDS_RO) == 0 ? view : NULL;
+    return PyObject_GetBuffer(array, view, PyBUF_RECORDS_RO) == 0 ? view : nullptr;
 }
 
 const Py_buffer *cubica_py_numbers(call *call, PyObject *value, const char *dtype) {
     PyObject *array = cubica_py_own(call, PyObject_CallFunction(numpy_asarray, "Ozs", value, dtype, "C"));
-    return array ? cubica_py_view(call, array) : NULL;
+    return array ? cubica_py_view(call, array) : nullptr;
 }
 
 const char *const *cubica_py_strings(call *call, PyObject *sequence, Py_ssize_t count) {
     PyObject *items = cubica_py_own(call, PySequence_Tuple(sequence));
     if (!items)
-        return NULL;
+        return nullptr;
     if (PyTuple_Size(items) != count) {
         PyErr_Format(PyExc_ValueError, "expected %zd names, but got %zd", count, PyTuple_Size(items));
-        return NULL;
+        return nullptr;
     }
     const char **strings = cubica_py_allocate(call, (size_t)count, sizeof *strings);
     for (Py_ssize_t i = 0; strings && i < count; i++) {
-        strings[i] = PyUnicode_AsUTF8AndSize(PyTuple_GetItem(items, i), NULL);
+        strings[i] = PyUnicode_AsUTF8AndSize(PyTuple_GetItem(items, i), nullptr);
         if (!strings[i])
-            return NULL;
+            return nullptr;
     }
     return strings;
 }
@@ -85,7 +85,7 @@ PyObject *cubica_py_new_array(const char *dtype, int rank, const int64_t *shape,
     Py_buffer view;
     if (!array || PyObject_GetBuffer(array, &view, PyBUF_WRITABLE) < 0) {
         Py_XDECREF(array);
-        return NULL;
+        return nullptr;
     }
     *values = view.buf;
     PyBuffer_Release(&view);
@@ -93,7 +93,7 @@ PyObject *cubica_py_new_array(const char *dtype, int rank, const int64_t *shape,
 }
 
 PyObject *cubica_py_new_reals(call *call, int64_t rows, int64_t columns, double **values) {
-    void *memory = NULL;
+    void *memory = nullptr;
     PyObject *array = cubica_py_new_array("float64", columns ? 2 : 1, (int64_t[]){rows, columns}, &memory);
     *values = memory;
     return cubica_py_own(call, array);

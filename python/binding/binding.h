@@ -1,7 +1,7 @@
 /* What the files of the extension module cubica._core share.
  *
  * To add functions, write one file that ends in a table of them, and list the table in module.c, the file in
- * meson.build and the signatures in _core.pyi. Whatever returns false or NULL has set a Python exception. */
+ * meson.build and the signatures in _core.pyi. Whatever returns false or null has set a Python exception. */
 #ifndef CUBICA_PYTHON_BINDING_H
 #define CUBICA_PYTHON_BINDING_H
 
@@ -10,14 +10,12 @@
 
 #include "cubica.h"
 
-#include <stdbool.h>
-
 /* One call from Python. It owns all that the helpers below return, so a function has nothing to clean up. */
 typedef struct {
     cubica_options options; /* to pass to the library: their progress callback watches for Ctrl-C */
     cubica_error error;
     PyObject *owned;       /* a list, dropped when the call ends */
-    PyObject *on_progress; /* the caller's callbacks, or NULL */
+    PyObject *on_progress; /* the caller's callbacks, or null */
     PyObject *score;
     PyObject *raised[3];   /* a callback's exception, kept until the library has returned */
     PyThreadState *thread; /* while the GIL is released */
@@ -25,7 +23,7 @@ typedef struct {
 } call;
 
 typedef struct {
-    const char *name; /* NULL ends a table */
+    const char *name; /* null ends a table */
     PyObject *(*run)(call *call, PyObject *arguments);
 } binding;
 
@@ -45,7 +43,7 @@ bool cubica_py_return_to_python(call *call, cubica_status status);
 
 PyObject *cubica_py_dispatch(const binding *function, PyObject *arguments);
 
-/* Takes over a new reference, or passes NULL through. */
+/* Takes over a new reference, or passes null through. */
 PyObject *cubica_py_own(call *call, PyObject *object);
 /* Has `release` called on a capsule of `pointer` when the call ends. On failure `pointer` is left alone. */
 bool cubica_py_defer(call *call, void *pointer, PyCapsule_Destructor release);
@@ -58,7 +56,7 @@ bool cubica_py_end_callback(call *call, PyGILState_STATE state);
 
 bool cubica_py_import_numpy(void);
 
-/* Anything that NumPy can convert, as a C-ordered array of `dtype`; NULL keeps the value's own. */
+/* Anything that NumPy can convert, as a C-ordered array of `dtype`; null keeps the value's own. */
 const Py_buffer *cubica_py_numbers(call *call, PyObject *value, const char *dtype);
 /* A sequence of `count` strings, in UTF-8. */
 const char *const *cubica_py_strings(call *call, PyObject *sequence, Py_ssize_t count);

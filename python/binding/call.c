@@ -4,7 +4,7 @@
 #include <time.h>
 
 /* Taking the GIL can wait 5 ms for a busy Python thread, so signals are not checked at every step. */
-static const double SECONDS_BETWEEN_SIGNAL_CHECKS = 0.05;
+constexpr double SECONDS_BETWEEN_SIGNAL_CHECKS = 0.05;
 
 static double seconds_now(void) {
     struct timespec now;
@@ -14,19 +14,19 @@ static double seconds_now(void) {
 
 PyObject *cubica_py_own(call *call, PyObject *object) {
     if (!object)
-        return NULL;
+        return nullptr;
     const int failed = PyList_Append(call->owned, object);
     Py_DECREF(object);
-    return failed ? NULL : object;
+    return failed ? nullptr : object;
 }
 
 bool cubica_py_defer(call *call, void *pointer, PyCapsule_Destructor release) {
-    PyObject *capsule = cubica_py_own(call, PyCapsule_New(pointer, NULL, NULL));
+    PyObject *capsule = cubica_py_own(call, PyCapsule_New(pointer, nullptr, nullptr));
     return capsule && PyCapsule_SetDestructor(capsule, release) == 0;
 }
 
 static void free_memory(PyObject *capsule) {
-    PyMem_Free(PyCapsule_GetPointer(capsule, NULL));
+    PyMem_Free(PyCapsule_GetPointer(capsule, nullptr));
 }
 
 void *cubica_py_allocate(call *call, size_t count, size_t size) {
@@ -35,14 +35,14 @@ void *cubica_py_allocate(call *call, size_t count, size_t size) {
         return memory;
     PyMem_Free(memory);
     PyErr_NoMemory();
-    return NULL;
+    return nullptr;
 }
 
 bool cubica_py_end_callback(call *call, PyGILState_STATE state) {
     if (PyErr_Occurred() && !call->raised[0])
         PyErr_Fetch(&call->raised[0], &call->raised[1], &call->raised[2]);
     PyErr_Clear();
-    const bool raised = call->raised[0] != NULL;
+    const bool raised = call->raised[0] != nullptr;
     PyGILState_Release(state);
     return raised;
 }
@@ -94,7 +94,7 @@ bool cubica_py_return_to_python(call *call, cubica_status status) {
 PyObject *cubica_py_dispatch(const binding *function, PyObject *arguments) {
     call call = {.options = cubica_default_options(), .owned = PyList_New(0)};
     if (!call.owned)
-        return NULL;
+        return nullptr;
     call.options.progress = watch_progress;
     call.options.progress_context = &call;
     PyObject *result = function->run(&call, arguments);

@@ -57,8 +57,8 @@ static cubica_status gather(void *context, const int64_t *samples, int64_t count
 
 bool cubica_py_attach_cluster(call *call, PyObject *blocks, cubica_signals *x) {
     PyObject *listed = cubica_py_own(call, PyObject_GetAttrString(blocks, "edges"));
-    const Py_buffer *edges = listed ? cubica_py_numbers(call, listed, "int64") : NULL;
-    link_to_python *link = edges ? cubica_py_allocate(call, 1, sizeof *link) : NULL;
+    const Py_buffer *edges = listed ? cubica_py_numbers(call, listed, "int64") : nullptr;
+    link_to_python *link = edges ? cubica_py_allocate(call, 1, sizeof *link) : nullptr;
     if (!link)
         return false;
     *link = (link_to_python){{edges->buf, (int)(edges->len / edges->itemsize) - 1, run_pass, gather, link},
@@ -88,7 +88,7 @@ static bool parse_task(call *call, PyObject *arguments, task *task) {
         return false;
     task->dataset.size = (size_t)dataset_size;
     task->pass.size = (size_t)pass_size;
-    task->block.samples = samples == Py_None ? NULL : &task->x;
+    task->block.samples = samples == Py_None ? nullptr : &task->x;
     if (tiles == Py_None)
         return true;
     const Py_buffer *view = cubica_py_numbers(call, tiles, "uint8");
@@ -100,21 +100,21 @@ static bool parse_task(call *call, PyObject *arguments, task *task) {
 }
 
 static PyObject *pack_block(call *call, PyObject *arguments) {
-    task task = {0};
+    task task = {};
     if (!parse_task(call, arguments, &task) ||
         !RUN(call, cubica_pack_block(&task.block, task.dataset, &call->options, &call->error)))
-        return NULL;
+        return nullptr;
     return Py_NewRef(Py_None);
 }
 
 static PyObject *run_block(call *call, PyObject *arguments) {
-    task task = {0};
-    double *sums = NULL;
+    task task = {};
+    double *sums = nullptr;
     PyObject *array =
-        parse_task(call, arguments, &task) ? cubica_py_new_reals(call, task.sum_count, 0, &sums) : NULL;
+        parse_task(call, arguments, &task) ? cubica_py_new_reals(call, task.sum_count, 0, &sums) : nullptr;
     if (!array || !RUN(call, cubica_run_block(&task.block, task.dataset, task.pass, sums, task.sum_count,
                                               &call->options, &call->error)))
-        return NULL;
+        return nullptr;
     return Py_NewRef(array);
 }
 
@@ -125,4 +125,4 @@ static PyObject *available_memory(call *Py_UNUSED(call), PyObject *Py_UNUSED(arg
 const binding cubica_py_cluster_bindings[] = {{"pack_block", pack_block},
                                               {"run_block", run_block},
                                               {"available_memory", available_memory},
-                                              {NULL, NULL}};
+                                              {nullptr, nullptr}};

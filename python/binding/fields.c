@@ -30,7 +30,7 @@ static PyObject *field_to_python(const cubica_field *field) {
     size_t size = real ? sizeof(double) : sizeof(int64_t);
     for (int axis = 0; axis < field->rank; axis++)
         size *= (size_t)field->shape[axis];
-    void *values = NULL;
+    void *values = nullptr;
     PyObject *array = cubica_py_new_array(real ? "float64" : "int64", field->rank, field->shape, &values);
     if (array)
         memcpy(values, field->values, size);
@@ -54,12 +54,12 @@ static bool text_from_python(call *call, PyObject *value, cubica_field *field) {
     field->rank = PyList_Check(value) ? 1 : 0;
     field->shape[0] = field->rank ? PyList_Size(value) : 1;
     PyObject *texts = field->rank ? value : cubica_py_own(call, PyTuple_Pack(1, value));
-    field->values = texts ? cubica_py_strings(call, texts, field->shape[0]) : NULL;
-    return field->values != NULL;
+    field->values = texts ? cubica_py_strings(call, texts, field->shape[0]) : nullptr;
+    return field->values != nullptr;
 }
 
 static bool numbers_from_python(call *call, PyObject *value, cubica_field *field) {
-    const Py_buffer *view = cubica_py_numbers(call, value, NULL);
+    const Py_buffer *view = cubica_py_numbers(call, value, nullptr);
     cubica_type type = CUBICA_F64;
     if (!view || !cubica_py_sample_type(view, &type) || view->ndim > CUBICA_FIELD_MAX_RANK || view->len == 0)
         return false;
@@ -76,7 +76,7 @@ static bool numbers_from_python(call *call, PyObject *value, cubica_field *field
 }
 
 static bool field_from_python(call *call, PyObject *name, PyObject *value, cubica_field *field) {
-    field->name = PyUnicode_AsUTF8AndSize(name, NULL);
+    field->name = PyUnicode_AsUTF8AndSize(name, nullptr);
     if (!field->name)
         return false;
     const bool listed = PyList_Check(value) && PyList_Size(value) > 0;
@@ -90,24 +90,25 @@ static bool field_from_python(call *call, PyObject *name, PyObject *value, cubic
 }
 
 static void free_model(PyObject *capsule) {
-    cubica_model_free(PyCapsule_GetPointer(capsule, NULL));
+    cubica_model_free(PyCapsule_GetPointer(capsule, nullptr));
 }
 
 const cubica_model *cubica_py_model_from_dict(call *call, PyObject *fields) {
     /* A copy keeps the values alive should another thread edit the model. */
     fields = cubica_py_own(call, PyDict_Copy(fields));
-    cubica_field *list = fields ? cubica_py_allocate(call, (size_t)PyDict_Size(fields), sizeof *list) : NULL;
+    cubica_field *list =
+        fields ? cubica_py_allocate(call, (size_t)PyDict_Size(fields), sizeof *list) : nullptr;
     if (!list)
-        return NULL;
+        return nullptr;
     int count = 0;
-    PyObject *name = NULL, *value = NULL;
+    PyObject *name = nullptr, *value = nullptr;
     for (Py_ssize_t position = 0; PyDict_Next(fields, &position, &name, &value);)
         if (!field_from_python(call, name, value, &list[count++]))
-            return NULL;
-    cubica_model *model = NULL;
+            return nullptr;
+    cubica_model *model = nullptr;
     if (RUN(call, cubica_model_from_fields(list, count, &model, &call->error)) &&
         cubica_py_defer(call, model, free_model))
         return model;
     cubica_model_free(model);
-    return NULL;
+    return nullptr;
 }

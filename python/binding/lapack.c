@@ -7,8 +7,10 @@
 
 #define EACH_ROUTINE(action) action(dsyevd) action(dgesdd) action(dgetrf) action(dgetri) action(dposv)
 
-#define DECLARE(name) __typeof__(name##_) *(name);
-static struct { EACH_ROUTINE(DECLARE) } scipy;
+#define DECLARE(name) typeof(name##_) *(name);
+static struct {
+    EACH_ROUTINE(DECLARE)
+} scipy;
 
 void dsyevd_(const char *vectors, const char *triangle, const int *n, double *a, const int *lda,
              double *values, double *work, const int *work_size, int *indices, const int *index_size,
@@ -39,7 +41,7 @@ void dposv_(const char *triangle, const int *n, const int *columns, double *a, c
 /* OpenBLAS's threads spin against ours, and its results depend on how many it has. The count is one for the
  * whole process, so overlapping calls share one hold. */
 static struct {
-    int (*get_threads)(void); /* both NULL if SciPy uses another BLAS */
+    int (*get_threads)(void); /* both null if SciPy uses another BLAS */
     void (*set_threads)(int);
     int holders, threads_before;
 } openblas;
@@ -63,7 +65,7 @@ static bool find_openblas(PyObject *module) {
         {"scipy_openblas_get_num_threads", "scipy_openblas_set_num_threads"},
         {"openblas_get_num_threads", "openblas_set_num_threads"}};
     PyObject *file = PyModule_GetFilenameObject(module);
-    PyObject *path = file ? PyUnicode_EncodeFSDefault(file) : NULL;
+    PyObject *path = file ? PyUnicode_EncodeFSDefault(file) : nullptr;
     Py_XDECREF(file);
     if (!path)
         return false;
@@ -71,7 +73,7 @@ static bool find_openblas(PyObject *module) {
     Py_DECREF(path);
     for (size_t i = 0; library && !openblas.set_threads && i < sizeof names / sizeof names[0]; i++) {
         openblas.get_threads = dlsym(library, names[i][0]);
-        openblas.set_threads = openblas.get_threads ? dlsym(library, names[i][1]) : NULL;
+        openblas.set_threads = openblas.get_threads ? dlsym(library, names[i][1]) : nullptr;
     }
     return true;
 }
@@ -79,7 +81,7 @@ static bool find_openblas(PyObject *module) {
 /* Cython exports its C functions as a dictionary of capsules. */
 static void *find_routine(PyObject *capsules, const char *name) {
     PyObject *capsule = PyMapping_GetItemString(capsules, name);
-    void *routine = capsule ? PyCapsule_GetPointer(capsule, PyCapsule_GetName(capsule)) : NULL;
+    void *routine = capsule ? PyCapsule_GetPointer(capsule, PyCapsule_GetName(capsule)) : nullptr;
     Py_XDECREF(capsule);
     return routine;
 }
@@ -95,7 +97,7 @@ static bool find_routines(PyObject *capsules) {
 
 bool cubica_py_import_lapack(void) {
     PyObject *module = PyImport_ImportModule("scipy.linalg.cython_lapack");
-    PyObject *capsules = module ? PyObject_GetAttrString(module, "__pyx_capi__") : NULL;
+    PyObject *capsules = module ? PyObject_GetAttrString(module, "__pyx_capi__") : nullptr;
     const bool found = capsules && find_routines(capsules) && find_openblas(module);
     Py_XDECREF(capsules);
     Py_XDECREF(module);

@@ -4,7 +4,7 @@
 #include "cubica/quality.h"
 
 static PyObject *new_ints(call *call, int64_t count, int **values) {
-    void *memory = NULL;
+    void *memory = nullptr;
     PyObject *array = cubica_py_new_array("intc", 1, &count, &memory);
     *values = memory;
     return cubica_py_own(call, array);
@@ -14,24 +14,24 @@ static PyObject *new_ints(call *call, int64_t count, int **values) {
 static const Py_buffer *matrix(call *call, PyObject *value, const char *name, Py_ssize_t columns) {
     const Py_buffer *view = cubica_py_numbers(call, value, "float64");
     if (!view)
-        return NULL;
+        return nullptr;
     if (view->ndim != 2 || view->shape[0] > INT_MAX || view->shape[1] > INT_MAX)
         PyErr_Format(PyExc_ValueError, "%s must be a matrix", name);
     else if (columns && view->shape[1] != columns)
         PyErr_Format(PyExc_ValueError, "%s has %zd columns for %zd channels; it is components x channels",
                      name, view->shape[1], columns);
-    return PyErr_Occurred() ? NULL : view;
+    return PyErr_Occurred() ? nullptr : view;
 }
 
 static PyObject *score_gain(call *call, PyObject *arguments) {
     PyObject *unmixing_in, *mixing_in, *deviations_in;
     if (!PyArg_ParseTuple(arguments, "OOO", &unmixing_in, &mixing_in, &deviations_in))
-        return NULL;
+        return nullptr;
     const Py_buffer *mixing = matrix(call, mixing_in, "mixing", 0);
-    const Py_buffer *unmixing = mixing ? matrix(call, unmixing_in, "unmixing", mixing->shape[0]) : NULL;
-    const Py_buffer *deviations = unmixing ? cubica_py_numbers(call, deviations_in, "float64") : NULL;
+    const Py_buffer *unmixing = mixing ? matrix(call, unmixing_in, "unmixing", mixing->shape[0]) : nullptr;
+    const Py_buffer *deviations = unmixing ? cubica_py_numbers(call, deviations_in, "float64") : nullptr;
     if (!deviations)
-        return NULL;
+        return nullptr;
     const int channels = (int)mixing->shape[0], sources = (int)mixing->shape[1];
     if (unmixing->shape[0] != sources)
         return PyErr_Format(PyExc_ValueError, "unmixing has %zd components for %d sources",
@@ -40,36 +40,36 @@ static PyObject *score_gain(call *call, PyObject *arguments) {
         return PyErr_Format(PyExc_ValueError, "deviations must hold a number for each of %d sources",
                             sources);
 
-    double unmixing_error = 0, amari = 0, *sir = NULL;
-    int *permutation = NULL;
+    double unmixing_error = 0, amari = 0, *sir = nullptr;
+    int *permutation = nullptr;
     PyObject *sirs = cubica_py_new_reals(call, sources, 0, &sir);
-    PyObject *order = sirs ? new_ints(call, sources, &permutation) : NULL;
+    PyObject *order = sirs ? new_ints(call, sources, &permutation) : nullptr;
     if (!order || !RUN(call, cubica_score_gain(unmixing->buf, mixing->buf, sources, channels,
-                                               deviations_in == Py_None ? NULL : deviations->buf,
+                                               deviations_in == Py_None ? nullptr : deviations->buf,
                                                &unmixing_error, &amari, sir, permutation, &call->error)))
-        return NULL;
+        return nullptr;
     return Py_BuildValue("ddOO", unmixing_error, amari, sirs, order);
 }
 
 /* cubica_match and cubica_bss_eval each fill three measures and a permutation. The caller may do without the
  * second measure. */
-static PyObject *compare(call *call, PyObject *arguments, __typeof__(cubica_match) *measure) {
+static PyObject *compare(call *call, PyObject *arguments, typeof(cubica_match) *measure) {
     PyObject *references_in, *estimates_in;
     int wants_second = 1;
     cubica_signals references, estimates;
     if (!PyArg_ParseTuple(arguments, "OO|p", &references_in, &estimates_in, &wants_second) ||
         !cubica_py_signals(call, references_in, &references) ||
         !cubica_py_signals(call, estimates_in, &estimates))
-        return NULL;
+        return nullptr;
     const int64_t count = references.channels;
-    double *rows = NULL;
-    int *permutation = NULL;
+    double *rows = nullptr;
+    int *permutation = nullptr;
     PyObject *measures = cubica_py_new_reals(call, 3, count, &rows);
-    PyObject *order = measures ? new_ints(call, count, &permutation) : NULL;
-    if (!order ||
-        !RUN(call, measure(&references, &estimates, &call->options, rows, wants_second ? rows + count : NULL,
-                           rows + 2 * count, permutation, &call->error)))
-        return NULL;
+    PyObject *order = measures ? new_ints(call, count, &permutation) : nullptr;
+    if (!order || !RUN(call, measure(&references, &estimates, &call->options, rows,
+                                     wants_second ? rows + count : nullptr, rows + 2 * count, permutation,
+                                     &call->error)))
+        return nullptr;
     return PyTuple_Pack(2, measures, order);
 }
 
@@ -85,10 +85,10 @@ static PyObject *describe(call *call, PyObject *arguments) {
     PyObject *samples;
     cubica_signals x;
     if (!PyArg_ParseTuple(arguments, "O", &samples) || !cubica_py_signals(call, samples, &x))
-        return NULL;
+        return nullptr;
     cubica_statistics *all = cubica_py_allocate(call, (size_t)x.channels, sizeof *all);
     if (!all || !RUN(call, cubica_describe(&x, &call->options, all, &call->error)))
-        return NULL;
+        return nullptr;
     PyObject *rows = PyList_New(x.channels);
     for (int i = 0; rows && i < x.channels; i++) {
         const cubica_statistics *s = &all[i];
@@ -104,27 +104,27 @@ static PyObject *describe(call *call, PyObject *arguments) {
 static PyObject *density(call *call, PyObject *arguments) {
     PyObject *samples;
     int bins = 0;
-    double reach = 0, *values = NULL;
+    double reach = 0, *values = nullptr;
     cubica_signals x;
     if (!PyArg_ParseTuple(arguments, "Oid", &samples, &bins, &reach) || !cubica_py_signals(call, samples, &x))
-        return NULL;
+        return nullptr;
     if (bins < 1)
         return PyErr_Format(PyExc_ValueError, "bins must be positive, not %d", bins);
     PyObject *result = cubica_py_new_reals(call, x.channels, bins, &values);
     if (!result || !RUN(call, cubica_density(&x, bins, reach, &call->options, values, &call->error)))
-        return NULL;
+        return nullptr;
     return Py_NewRef(result);
 }
 
 static PyObject *dependence(call *call, PyObject *arguments) {
     PyObject *samples;
     cubica_signals x;
-    double *bits = NULL;
+    double *bits = nullptr;
     if (!PyArg_ParseTuple(arguments, "O", &samples) || !cubica_py_signals(call, samples, &x))
-        return NULL;
+        return nullptr;
     PyObject *result = cubica_py_new_reals(call, x.channels, x.channels, &bits);
     if (!result || !RUN(call, cubica_dependence(&x, &call->options, bits, &call->error)))
-        return NULL;
+        return nullptr;
     return Py_NewRef(result);
 }
 
@@ -132,12 +132,12 @@ static PyObject *information_reduction(call *call, PyObject *arguments) {
     PyObject *samples, *unmixing_in;
     cubica_signals x;
     if (!PyArg_ParseTuple(arguments, "OO", &samples, &unmixing_in) || !cubica_py_signals(call, samples, &x))
-        return NULL;
+        return nullptr;
     const Py_buffer *unmixing = matrix(call, unmixing_in, "unmixing", x.channels);
     double bits = 0;
     if (!unmixing || !RUN(call, cubica_information_reduction(&x, unmixing->buf, (int)unmixing->shape[0],
                                                              &call->options, &bits, &call->error)))
-        return NULL;
+        return nullptr;
     return PyFloat_FromDouble(bits);
 }
 
@@ -148,4 +148,4 @@ const binding cubica_py_metric_bindings[] = {{"score_gain", score_gain},
                                              {"density", density},
                                              {"dependence", dependence},
                                              {"information_reduction", information_reduction},
-                                             {NULL, NULL}};
+                                             {nullptr, nullptr}};

@@ -7,13 +7,13 @@ static const binding *const TABLES[] = {cubica_py_option_bindings,    cubica_py_
 
 /* Every function of the module is this one, bound to a capsule of its row. */
 static PyObject *run_binding(PyObject *row, PyObject *arguments) {
-    return cubica_py_dispatch(PyCapsule_GetPointer(row, NULL), arguments);
+    return cubica_py_dispatch(PyCapsule_GetPointer(row, nullptr), arguments);
 }
 
 static bool add_binding(PyObject *module, const binding *row) {
-    static PyMethodDef method = {"binding", run_binding, METH_VARARGS, NULL};
-    PyObject *capsule = PyCapsule_New((void *)row, NULL, NULL);
-    PyObject *function = capsule ? PyCFunction_NewEx(&method, capsule, NULL) : NULL;
+    static PyMethodDef method = {"binding", run_binding, METH_VARARGS, nullptr};
+    PyObject *capsule = PyCapsule_New((void *)row, nullptr, nullptr);
+    PyObject *function = capsule ? PyCFunction_NewEx(&method, capsule, nullptr) : nullptr;
     const bool added = PyModule_AddObjectRef(module, row->name, function) == 0;
     Py_XDECREF(function);
     Py_XDECREF(capsule);
@@ -34,7 +34,7 @@ static bool fill_module(PyObject *module) {
 PyMODINIT_FUNC PyInit__core(void) {
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "cubica._core", .m_size = -1};
     if (!cubica_py_import_numpy() || !cubica_py_import_lapack())
-        return NULL;
+        return nullptr;
     PyObject *module = PyModule_Create(&definition);
     if (module && !fill_module(module))
         Py_CLEAR(module);

@@ -37,7 +37,7 @@ bool cubica_py_flag(const char *name, PyObject *value, cubica_flag *out) {
 }
 
 static bool read_text(const char *name, PyObject *value, const char **out) {
-    *out = PyUnicode_AsUTF8AndSize(value, NULL);
+    *out = PyUnicode_AsUTF8AndSize(value, nullptr);
     return *out || refuse(name, "a string", value);
 }
 
@@ -65,12 +65,12 @@ static int run_score(void *context, const double *y, int rows, int count, double
     call *call = context;
     const size_t row_sums = (size_t)rows * sizeof(double), all = row_sums * (size_t)count;
     const PyGILState_STATE state = PyGILState_Ensure();
-    void *copy = NULL;
+    void *copy = nullptr;
     PyObject *sources = cubica_py_new_array("float64", 2, (int64_t[]){rows, count}, &copy);
     if (sources) {
         memcpy(copy, y, all);
         PyObject *result = PyObject_CallFunction(call->score, "NO", sources, loss ? Py_True : Py_False);
-        PyObject *scores = NULL, *slopes = NULL, *losses = NULL;
+        PyObject *scores = nullptr, *slopes = nullptr, *losses = nullptr;
         if (result && PyArg_ParseTuple(result, "OOO", &scores, &slopes, &losses) &&
             cubica_py_copy_out(scores, score, all) && cubica_py_copy_out(slopes, slope, row_sums) && loss)
             cubica_py_copy_out(losses, loss, row_sums);
@@ -80,8 +80,8 @@ static int run_score(void *context, const double *y, int rows, int count, double
 }
 
 static bool set_from_table(call *call, const char *name, PyObject *value) {
-    const cubica_option_info *option = NULL;
-    for (int i = 0; (option = cubica_option_at(i)) != NULL; i++) {
+    const cubica_option_info *option = nullptr;
+    for (int i = 0; (option = cubica_option_at(i)) != nullptr; i++) {
         if (strcmp(option->name, name) != 0)
             continue;
         void *member = (char *)&call->options + option->offset;
@@ -126,11 +126,11 @@ static bool set_option(call *call, const char *name, PyObject *value) {
 }
 
 bool cubica_py_options(call *call, PyObject *options) {
-    PyObject *key = NULL, *value = NULL;
+    PyObject *key = nullptr, *value = nullptr;
     for (Py_ssize_t position = 0; PyDict_Next(options, &position, &key, &value);) {
         if (value == Py_None)
             continue;
-        const char *name = PyUnicode_AsUTF8AndSize(key, NULL);
+        const char *name = PyUnicode_AsUTF8AndSize(key, nullptr);
         if (!name || !set_option(call, name, value))
             return false;
     }
@@ -145,7 +145,7 @@ static PyObject *option_table(call *call, PyObject *Py_UNUSED(arguments)) {
     PyObject *table = cubica_py_own(call, PyDict_New());
     for (int i = 0; table && cubica_option_at(i); i++)
         if (!put_flag(table, cubica_option_at(i)->name, cubica_option_at(i)->for_libraries))
-            return NULL;
+            return nullptr;
     return Py_XNewRef(table);
 }
 
@@ -153,9 +153,9 @@ static PyObject *method_table(call *call, PyObject *Py_UNUSED(arguments)) {
     PyObject *table = cubica_py_own(call, PyDict_New());
     for (int i = 0; table && cubica_method_at(i); i++)
         if (!put_flag(table, cubica_method_at(i)->name, cubica_method_at(i)->convolutive))
-            return NULL;
+            return nullptr;
     return Py_XNewRef(table);
 }
 
 const binding cubica_py_option_bindings[] = {
-    {"option_table", option_table}, {"method_table", method_table}, {NULL, NULL}};
+    {"option_table", option_table}, {"method_table", method_table}, {nullptr, nullptr}};

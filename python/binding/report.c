@@ -16,12 +16,12 @@ static bool read_labels(call *call, PyObject *labels, int components, cubica_rep
     if (labels == Py_None)
         return true;
     contents->labels = cubica_py_strings(call, labels, components);
-    return contents->labels != NULL;
+    return contents->labels != nullptr;
 }
 
 static PyObject *report(call *call, PyObject *arguments) {
     PyObject *fields, *samples, *options, *sample_rate, *sound, *references_in, *labels, *removed;
-    cubica_report_options contents = {0};
+    cubica_report_options contents = {};
     cubica_signals x, references;
     if (!PyArg_ParseTuple(arguments, "O!OO!OzOOOO", &PyDict_Type, &fields, &samples, &PyDict_Type, &options,
                           &sample_rate, &contents.title, &sound, &references_in, &labels, &removed) ||
@@ -29,17 +29,17 @@ static PyObject *report(call *call, PyObject *arguments) {
         !cubica_py_describe(call, sample_rate, Py_None, &x) || !read_removed(call, removed, &contents) ||
         (sound != Py_None && !cubica_py_flag("sound", sound, &contents.sound)) ||
         (references_in != Py_None && !cubica_py_signals(call, references_in, &references)))
-        return NULL;
-    contents.references = references_in == Py_None ? NULL : &references;
+        return nullptr;
+    contents.references = references_in == Py_None ? nullptr : &references;
 
     const cubica_model *model = cubica_py_model_from_dict(call, fields);
-    char *html = NULL;
+    char *html = nullptr;
     if (!model || !read_labels(call, labels, cubica_model_components(model), &contents) ||
         !RUN(call, cubica_report(model, &x, &contents, &call->options, &html, &call->error)))
-        return NULL;
+        return nullptr;
     PyObject *page = PyUnicode_FromString(html);
     cubica_report_free(html);
     return page;
 }
 
-const binding cubica_py_report_bindings[] = {{"report", report}, {NULL, NULL}};
+const binding cubica_py_report_bindings[] = {{"report", report}, {nullptr, nullptr}};

@@ -55,7 +55,7 @@ static bool view_reader(call *call, PyObject *reader, cubica_signals *x) {
     if (!empty || !view_array(call, empty, x))
         return false;
     const Py_ssize_t samples = PyObject_Length(reader);
-    stream *source = samples < 0 ? NULL : cubica_py_allocate(call, 1, sizeof *source);
+    stream *source = samples < 0 ? nullptr : cubica_py_allocate(call, 1, sizeof *source);
     if (!source)
         return false;
     *source = (stream){call, reader, cubica_type_size(x->type) * (size_t)x->channels};
@@ -79,12 +79,12 @@ bool cubica_py_describe(call *call, PyObject *sample_rate, PyObject *names, cubi
     if (names == Py_None)
         return true;
     x->names = cubica_py_strings(call, names, x->channels);
-    return x->names != NULL;
+    return x->names != nullptr;
 }
 
 PyObject *cubica_py_new_samples(call *call, const cubica_signals *x, int channels, cubica_buffer *buffer) {
     const bool single = x->type == CUBICA_F32;
-    void *values = NULL;
+    void *values = nullptr;
     PyObject *array =
         cubica_py_new_array(single ? "float32" : "float64", 2, (int64_t[]){x->samples, channels}, &values);
     *buffer = cubica_interleaved_buffer(values, single ? CUBICA_F32 : CUBICA_F64, channels);

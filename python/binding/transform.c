@@ -16,20 +16,20 @@ static bool open_request(call *call, request *request) {
     if (request->in.data) /* a reader would be asked for samples from there on */
         request->in.origin = request->origin;
     request->model = cubica_py_model_from_dict(call, request->fields);
-    return request->model != NULL;
+    return request->model != nullptr;
 }
 
 static PyObject *run_model(call *call, PyObject *arguments, int (*width)(const cubica_model *),
-                           __typeof__(cubica_transform) *apply) {
-    request request = {0};
+                           typeof(cubica_transform) *apply) {
+    request request = {};
     if (!PyArg_ParseTuple(arguments, "O!OO!|L", &PyDict_Type, &request.fields, &request.samples, &PyDict_Type,
                           &request.options, &request.origin) ||
         !open_request(call, &request))
-        return NULL;
+        return nullptr;
     cubica_buffer out;
     PyObject *result = cubica_py_new_samples(call, &request.in, width(request.model), &out);
     if (!result || !RUN(call, apply(request.model, &request.in, &out, &call->options, &call->error)))
-        return NULL;
+        return nullptr;
     return Py_NewRef(result);
 }
 
@@ -42,26 +42,26 @@ static PyObject *inverse_transform(call *call, PyObject *arguments) {
 }
 
 static PyObject *remove_components(call *call, PyObject *arguments) {
-    request request = {0};
+    request request = {};
     PyObject *listed;
     if (!PyArg_ParseTuple(arguments, "O!OOO!|L", &PyDict_Type, &request.fields, &listed, &request.samples,
                           &PyDict_Type, &request.options, &request.origin) ||
         !open_request(call, &request))
-        return NULL;
+        return nullptr;
     const Py_buffer *components = cubica_py_numbers(call, listed, "intc");
     cubica_buffer out;
     PyObject *result =
-        components ? cubica_py_new_samples(call, &request.in, request.in.channels, &out) : NULL;
+        components ? cubica_py_new_samples(call, &request.in, request.in.channels, &out) : nullptr;
     if (!result)
-        return NULL;
+        return nullptr;
     const int count = (int)(components->len / components->itemsize);
     if (!RUN(call, cubica_remove(request.model, &request.in, components->buf, count, &out, &call->options,
                                  &call->error)))
-        return NULL;
+        return nullptr;
     return Py_NewRef(result);
 }
 
 const binding cubica_py_transform_bindings[] = {{"transform", transform},
                                                 {"inverse_transform", inverse_transform},
                                                 {"remove", remove_components},
-                                                {NULL, NULL}};
+                                                {nullptr, nullptr}};

@@ -2,6 +2,7 @@
 
 #include <omp.h>
 #include <stdarg.h>
+#include <stdckdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,7 +20,7 @@ job *cubica_job_begin(const cubica_options *options) {
     static const cubica_options defaults;
     job *job = calloc(1, sizeof *job);
     if (!job)
-        return NULL;
+        return nullptr;
     job->options = options ? options : &defaults;
     job->threads =
         MIN(job->options->threads > 0 ? job->options->threads : omp_get_max_threads(), MAX_THREADS);
@@ -33,7 +34,7 @@ cubica_status cubica_job_end(job *job, cubica_error *error) {
     cubica_status status = job->failure.status;
     if (status != CUBICA_OK && error)
         *error = job->failure;
-    cubica_release(job, NULL);
+    cubica_release(job, nullptr);
     if (job->scratch)
         free(job->scratch->start);
     free(job);
@@ -51,10 +52,10 @@ void cubica_fail(job *job, cubica_status status, const char *format, ...) {
 
 void *cubica_allocate(job *job, size_t count, size_t size) {
     size_t bytes = 0;
-    bool absurd = __builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX / 2;
+    bool absurd = ckd_mul(&bytes, count, size) || bytes > PTRDIFF_MAX / 2;
     /* Faulting in a large array by small pages takes longer than a pass over it. */
     size_t boundary = bytes >= HUGE_PAGE ? HUGE_PAGE : ALIGNMENT;
-    char *start = absurd ? NULL : malloc(bytes + boundary + ALIGNMENT);
+    char *start = absurd ? nullptr : malloc(bytes + boundary + ALIGNMENT);
     if (!start)
         cubica_fail(job, CUBICA_NO_MEMORY, "out of memory: could not allocate %.1f MB",
                     (double)count * (double)size / 1e6);
@@ -83,7 +84,7 @@ void *cubica_duplicate(job *job, const void *values, size_t count, size_t size) 
 char *cubica_print(job *job, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
+    size_t size = (size_t)vsnprintf(nullptr, 0, format, arguments) + 1;
     va_end(arguments);
     char *text = cubica_allocate(job, size, 1);
     va_start(arguments, format);
@@ -96,7 +97,7 @@ void *cubica_scratch(job *job, size_t bytes) {
     if (!job->scratch || bytes > job->scratch_bytes) {
         if (job->scratch)
             free(job->scratch->start);
-        job->scratch = NULL;
+        job->scratch = nullptr;
         cubica_allocate(job, bytes, 1);
         job->scratch = job->newest;
         job->scratch_bytes = bytes;

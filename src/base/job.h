@@ -9,7 +9,6 @@
 #include "cubica/options.h"
 
 #include <setjmp.h>
-#include <stdbool.h>
 
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
@@ -18,7 +17,7 @@
 typedef struct allocation allocation;
 
 typedef struct {
-    const cubica_options *options; /* never NULL */
+    const cubica_options *options; /* never null */
     int threads;
     cubica_progress progress; /* what cubica_poll reports */
     double alone_until;       /* a time until which short work stays on the calling thread */
@@ -34,21 +33,24 @@ typedef struct {
     job *const running = cubica_job_begin(options);                                                          \
     if (running)                                                                                             \
         if (setjmp(running->escape) == 0)                                                                    \
-            work(running, ##__VA_ARGS__);                                                                    \
+            work(running __VA_OPT__(, ) __VA_ARGS__);                                                        \
     return cubica_job_end(running, error)
 
 job *cubica_job_begin(const cubica_options *options);
 cubica_status cubica_job_end(job *job, cubica_error *error);
 
-_Noreturn void cubica_fail(job *job, cubica_status status, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
+[[gnu::format(printf, 3, 4), noreturn]]
+void cubica_fail(job *job, cubica_status status, const char *format, ...);
 
 /* Aligned for any vector. Lives until the job ends or cubica_release passes it. NEW gives zeros. */
 #define NEW(job, type, count) ((type *)cubica_allocate_zeros(job, count, sizeof(type)))
-void *cubica_allocate(job *job, size_t count, size_t size) __attribute__((returns_nonnull));
-void *cubica_allocate_zeros(job *job, size_t count, size_t size) __attribute__((returns_nonnull));
+[[gnu::returns_nonnull]]
+void *cubica_allocate(job *job, size_t count, size_t size);
+[[gnu::returns_nonnull]]
+void *cubica_allocate_zeros(job *job, size_t count, size_t size);
 void *cubica_duplicate(job *job, const void *values, size_t count, size_t size);
-char *cubica_print(job *job, const char *format, ...) __attribute__((format(printf, 2, 3)));
+[[gnu::format(printf, 2, 3)]]
+char *cubica_print(job *job, const char *format, ...);
 
 /* One region that outlives marks, for work that is repeated too often to allocate. A call voids the last. */
 void *cubica_scratch(job *job, size_t bytes);

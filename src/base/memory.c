@@ -12,7 +12,7 @@ static bool find_in_file(const char *path, const char *key, char value[LINE]) {
     FILE *file = fopen(path, "re");
     if (!file)
         return false;
-    const char *found = NULL;
+    const char *found = nullptr;
     char line[LINE];
     while (!found && fgets(line, sizeof line, file))
         found = strstr(line, key);
@@ -23,7 +23,7 @@ static bool find_in_file(const char *path, const char *key, char value[LINE]) {
 }
 
 static int64_t number_in_file(const char *folder, const char *name, const char *key, int64_t otherwise) {
-    char path[2 * LINE], value[LINE], *end = NULL;
+    char path[2 * LINE], value[LINE], *end = nullptr;
     if (snprintf(path, sizeof path, "%s/%s", folder, name) >= (int)sizeof path ||
         !find_in_file(path, key, value))
         return otherwise;

@@ -4,18 +4,18 @@
 #include <pthread.h>
 
 /* About 30 microseconds of one core: less is not worth waking a thread for. */
-static const double WORK_FOR_A_THREAD = 1.5e6;
+constexpr double WORK_FOR_A_THREAD = 1.5e6;
 
 /* Some milliseconds: as long as a wait for the scheduler. */
-static const double WORK_WORTH_A_WAIT = 5e8;
+constexpr double WORK_WORTH_A_WAIT = 5e8;
 
 /* A forked child inherits libgomp's record of its threads, but not the threads, and would wait forever. */
 static void dismiss_threads(void) {
     omp_pause_resource_all(omp_pause_soft);
 }
 
-__attribute__((constructor)) static void prepare_for_fork(void) {
-    pthread_atfork(dismiss_threads, NULL, NULL);
+[[gnu::constructor]] static void prepare_for_fork(void) {
+    pthread_atfork(dismiss_threads, nullptr, nullptr);
 }
 
 int cubica_threads_for(const job *job, int64_t count, double work) {

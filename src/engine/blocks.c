@@ -8,7 +8,7 @@
 enum { READ_BYTES = 2 << 20, BYTES_BETWEEN_POLLS = 64 << 20, TILES_A_TASK = 4 };
 
 /* Loading a value takes about as long as this many multiply-adds. */
-static const double LOAD_WORK = 24;
+constexpr double LOAD_WORK = 24;
 
 tile cubica_new_tile(job *job, const kernels *kernels, int64_t rows, int64_t count) {
     ptrdiff_t stride = row_stride(kernels, count);
@@ -86,7 +86,7 @@ static void walk_tiles(void *context, int64_t index, int thread) {
         block.first = walk->first + first;
         block.count = (int)MIN(TILE, stop - first);
         cubica_signals part = cubica_slice(&walk->stretch, first, block.count);
-        walk->wide->load(&part, NULL, NULL, block.samples);
+        walk->wide->load(&part, nullptr, nullptr, block.samples);
         if (!walk->task(walk->context, &block))
             walk->first_bad[thread] = MIN(walk->first_bad[thread], block.first);
     }
@@ -96,7 +96,7 @@ static void fail_if_not_finite(job *job, const block_walk *walk, const cubica_si
     cubica_signals part = cubica_slice(&walk->stretch, first - walk->first, 0);
     part.samples = MIN(TILE, x->samples - first);
     tile samples = walk->blocks[0].samples;
-    walk->wide->load(&part, NULL, NULL, samples);
+    walk->wide->load(&part, nullptr, nullptr, samples);
     for (int t = 0; t < part.samples; t++)
         for (int channel = 0; channel < x->channels; channel++) {
             double value = ((const double *)tile_from(samples, channel).values)[t];
@@ -110,7 +110,7 @@ static void walk_blocks(job *job, const cubica_signals *x, int spare_rows, doubl
     job_mark mark = cubica_mark(job);
     int64_t step =
         round_up((x->data ? BYTES_BETWEEN_POLLS : READ_BYTES) / sample_bytes(x), 2 * TILES_A_TASK * TILE);
-    void *buffer = x->data ? NULL : cubica_allocate(job, MIN(step, x->samples), sample_bytes(x));
+    void *buffer = x->data ? nullptr : cubica_allocate(job, MIN(step, x->samples), sample_bytes(x));
     work += LOAD_WORK * x->channels;
     int64_t longest = MIN(step, x->samples), task_samples = (int64_t)TILES_A_TASK * TILE;
     int threads = cubica_threads_for(job, ceil_div(longest, task_samples), work * (double)longest);

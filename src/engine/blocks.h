@@ -25,8 +25,8 @@ void cubica_check_buffer(job *job, const cubica_buffer *out);
 /* "channel 3", or `channel "Cz"` if the view has names. */
 const char *cubica_channel_label(job *job, const cubica_signals *x, int channel);
 
-_Noreturn void cubica_refuse_value(job *job, const cubica_signals *x, int64_t sample, int channel,
-                                   double value);
+[[noreturn]] void cubica_refuse_value(job *job, const cubica_signals *x, int64_t sample, int channel,
+                                      double value);
 
 /* Samples first to first + count - 1 of x as doubles, in rows that the task may overwrite. `spare` has the
  * rows that were asked for. Both belong to `thread`. Returning false says that the samples are not finite. */

@@ -136,5 +136,5 @@ void cubica_run_on_cluster(job *job, const dataset *data, const pass *pass, matr
 }
 
 int64_t cubica_available_memory(void) {
-    return cubica_memory_budget(&(job){&(cubica_options){0}});
+    return cubica_memory_budget(&(job){&(cubica_options){}});
 }

@@ -2,7 +2,7 @@
 #include "engine/passes.h"
 
 /* Counting a value takes about as long as this many multiply-adds. */
-static const double COUNT_WORK = 64;
+constexpr double COUNT_WORK = 64;
 
 static pass_shape histogram_shape(const pass *pass, int rows) {
     return (pass_shape){(size_t)pass->parameters.rows * HISTOGRAM_BINS, 0, 4 * COUNT_WORK * rows};
@@ -17,8 +17,7 @@ static void run_histogram(const pass_block *block, double *counts) {
 
 const pass_type cubica_histogram_pass = {histogram_shape, run_histogram};
 
-static pass_shape radii_shape(const pass *pass, int rows) {
-    (void)pass;
+static pass_shape radii_shape(const pass *, int rows) {
     return (pass_shape){HISTOGRAM_BINS, 1, 8.0 * rows + COUNT_WORK};
 }
 
@@ -30,8 +29,7 @@ static void run_radii(const pass_block *block, double *counts) {
 
 const pass_type cubica_radii_pass = {radii_shape, run_radii};
 
-static pass_shape marks_shape(const pass *pass, int rows) {
-    (void)pass;
+static pass_shape marks_shape(const pass *, int rows) {
     return (pass_shape){FIRST_RUN + 2 * MOST_RUNS, 1, 8.0 * rows + 4 * COUNT_WORK};
 }
 
@@ -67,8 +65,7 @@ static void run_marks(const pass_block *block, double *sums) {
     }
 }
 
-static void merge_marks(double *earlier, const double *later, int rows) {
-    (void)rows;
+static void merge_marks(double *earlier, const double *later, [[maybe_unused]] int rows) {
     earlier[MARKED] += later[MARKED];
     for (int i = 0; i < later[RUN_COUNT]; i++)
         add_run(earlier, later[FIRST_RUN + 2 * i], later[FIRST_RUN + 2 * i + 1]);

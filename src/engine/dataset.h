@@ -14,8 +14,8 @@ typedef enum { TIME, COSINE, DOMAINS } domain;
 typedef struct {
     const cubica_signals *x;
     selection selected;
-    const double *scale, *shift; /* for each channel; or both NULL */
-    matrix whitening;            /* NULL values stand for the identity */
+    const double *scale, *shift; /* for each channel; or both null */
+    matrix whitening;            /* null values stand for the identity */
     precision precision;
     void *resident[DOMAINS]; /* packed tiles of z; without them each pass works from x */
     bool kept_afar;          /* a cluster's workers are asked to keep the tiles */
@@ -62,9 +62,9 @@ typedef struct {
     pass_kind kind;
     int flags;
     domain domain;
-    matrix unmixing; /* the pass sees y = unmixing z; NULL values stand for the identity */
+    matrix unmixing; /* the pass sees y = unmixing z; null values stand for the identity */
     matrix parameters;
-    /* Spans of positions to be summed one by one, each as if it were all there is; or NULL for the whole.
+    /* Spans of positions to be summed one by one, each as if it were all there is; or null for the whole.
      * In the cosine domain they start at multiples of TILE, and stop at one or at the end. */
     const cubica_span *groups;
     int group_count;

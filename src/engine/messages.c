@@ -15,7 +15,7 @@ static void *advance(courier *courier, size_t size) {
     if (courier->mode == READING && size > courier->size - courier->used)
         cubica_fail(courier->job, CUBICA_BAD_INPUT, "the message from the process that fits is cut short");
     courier->used += size;
-    return courier->mode == SIZING ? NULL : courier->bytes + courier->used - size;
+    return courier->mode == SIZING ? nullptr : courier->bytes + courier->used - size;
 }
 
 #define CARRY(courier, variable) carry(courier, &(variable), sizeof(variable))
@@ -28,15 +28,15 @@ static void carry(courier *courier, void *variable, size_t size) {
         memcpy(variable, place, size);
 }
 
-/* Returns the array, which may be NULL; when reading, a copy that belongs to the job. */
+/* Returns the array, which may be null; when reading, a copy that belongs to the job. */
 static void *carry_array(courier *courier, const void *values, size_t count, size_t size) {
-    int present = values != NULL;
+    int present = values != nullptr;
     CARRY(courier, present);
     if (present && courier->mode == READING)
         return cubica_duplicate(courier->job, advance(courier, count * size), count, size);
     if (present && values)
         carry(courier, (void *)values, count * size);
-    return present ? (void *)values : NULL;
+    return present ? (void *)values : nullptr;
 }
 
 static void carry_matrix(courier *courier, matrix *m) {
@@ -47,7 +47,7 @@ static void carry_matrix(courier *courier, matrix *m) {
 
 static void carry_signature(courier *courier, const char *kind) {
     enum { LONGEST = 64 };
-    char ours[LONGEST] = {0}, theirs[LONGEST];
+    char ours[LONGEST] = {}, theirs[LONGEST];
     const char *text = cubica_print(courier->job, "%s of cubica %s, %d-bit, byte order %d", kind,
                                     cubica_version(), 8 * (int)sizeof(void *), __BYTE_ORDER__);
     memcpy(ours, text, MIN(strlen(text), LONGEST - 1));
@@ -120,7 +120,7 @@ dataset cubica_read_dataset(job *job, cubica_message message) {
 }
 
 pass cubica_read_pass(job *job, cubica_message message) {
-    pass request = {0};
+    pass request = {};
     carry_pass(&(courier){job, READING, (char *)message.data, message.size}, &request);
     return request;
 }

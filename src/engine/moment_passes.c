@@ -14,9 +14,8 @@ pair_sums cubica_pair_sums(double *values, int rows) {
     return sums;
 }
 
-static pass_shape pairs_shape(const pass *pass, int rows) {
-    (void)pass;
-    return (pass_shape){cubica_pair_sums(NULL, rows).size, rows + GRAM_BATCH, rows * (2.5 * rows + 8)};
+static pass_shape pairs_shape(const pass *, int rows) {
+    return (pass_shape){cubica_pair_sums(nullptr, rows).size, rows + GRAM_BATCH, rows * (2.5 * rows + 8)};
 }
 
 static void run_pairs(const pass_block *block, double *values) {
@@ -55,9 +54,8 @@ tensor_sums cubica_tensor_sums(double *values, int rows) {
     return sums;
 }
 
-static pass_shape tensor_shape(const pass *pass, int rows) {
-    (void)pass;
-    size_t size = cubica_tensor_sums(NULL, rows).size;
+static pass_shape tensor_shape(const pass *, int rows) {
+    size_t size = cubica_tensor_sums(nullptr, rows).size;
     return (pass_shape){size, pair_count(rows) + rows, (double)size};
 }
 
@@ -95,7 +93,7 @@ lagged_sums cubica_lagged_sums(double *values, int lags, int rows) {
 
 static pass_shape lagged_shape(const pass *pass, int rows) {
     int lags = pass->parameters.columns;
-    return (pass_shape){cubica_lagged_sums(NULL, lags, rows).size, 2 * (int64_t)rows,
+    return (pass_shape){cubica_lagged_sums(nullptr, lags, rows).size, 2 * (int64_t)rows,
                         lags * (rows + 4.0) * rows, MAX(1, (int)pass->parameters.values[lags - 1])};
 }
 
@@ -129,8 +127,7 @@ static void run_lagged(const pass_block *block, double *values) {
 
 const pass_type cubica_lagged_pass = {lagged_shape, run_lagged};
 
-static pass_shape quiet_shape(const pass *pass, int rows) {
-    (void)pass;
+static pass_shape quiet_shape(const pass *, int rows) {
     return (pass_shape){(size_t)rows * rows + 1, rows + 1, rows * (rows + 8.0) + 64};
 }
 

@@ -5,14 +5,14 @@
 
 #include "engine/dataset.h"
 
-/* Hands out consecutive matrices. Given NULL it only counts. */
+/* Hands out consecutive matrices. Given null it only counts. */
 typedef struct {
     double *values;
     size_t used;
 } layout;
 
 static inline matrix layout_next(layout *layout, int rows, int columns) {
-    matrix part = {layout->values && rows ? layout->values + layout->used : NULL, rows, columns};
+    matrix part = {layout->values && rows ? layout->values + layout->used : nullptr, rows, columns};
     layout->used += entries(part);
     return part;
 }
@@ -116,7 +116,7 @@ enum { MARKED, RUN_COUNT, FIRST_RUN, MOST_RUNS = 1024 };
  * is the mean square of its coefficients in all rows. The sums are the k x k matrix <weight y_i y_j>, and
  * <weight>. */
 enum { QUIET_POWER = 4 };
-static const double LEAST_QUIET = 1e-6;
+constexpr double LEAST_QUIET = 1e-6;
 
 /* The rest is for the engine. */
 
@@ -144,7 +144,7 @@ typedef struct {
 typedef struct {
     pass_shape (*shape)(const pass *pass, int rows);
     void (*run)(const pass_block *block, double *sums);
-    /* Joins later sums to earlier ones, either of which may be all zeros. NULL means adding them. */
+    /* Joins later sums to earlier ones, either of which may be all zeros. null means adding them. */
     void (*merge)(double *earlier, const double *later, int rows);
 } pass_type;
 

@@ -5,7 +5,8 @@
 enum { TILES_A_TASK = 4, TASKS_BETWEEN_POLLS = 64 };
 
 /* What a fit holds besides its packed tiles, and all that a second, cosine copy may take. */
-static const double WORKING_BYTES = 24 << 20, MOST_COSINE_BYTES = 12 << 20;
+constexpr double WORKING_BYTES = 24 << 20;
+constexpr double MOST_COSINE_BYTES = 12 << 20;
 
 typedef struct {
     tile_source source;
@@ -46,13 +47,13 @@ static void hire_packers(packing *packing, carving *carving, int threads) {
 static void pack(job *job, const dataset *data, domain domain, void *packed, tile rows) {
     job_mark mark = cubica_mark(job);
     packing packing = {.packed = packed, .rows = rows};
-    cubica_open_tiles(job, &packing.source, data, domain, (matrix){0});
+    cubica_open_tiles(job, &packing.source, data, domain, (matrix){});
     int64_t tasks = ceil_div(dataset_samples(data), (int64_t)TILES_A_TASK * TILE);
     double task_work = cubica_tile_work(&packing.source) * TILES_A_TASK * TILE;
     int threads = cubica_threads_for(job, tasks, task_work * (double)tasks);
     packing.workspaces = NEW(job, tile_workspace, threads);
     packing.made = NEW(job, tile, threads);
-    carving sizing = {0};
+    carving sizing = {};
     hire_packers(&packing, &sizing, threads);
     hire_packers(&packing, &(carving){cubica_scratch(job, sizing.used), 0}, threads);
     for (int64_t count = 0; packing.first_task < tasks; packing.first_task += count) {
@@ -65,7 +66,7 @@ static void pack(job *job, const dataset *data, domain domain, void *packed, til
 }
 
 void cubica_pack_tiles(job *job, const dataset *data, void *packed) {
-    pack(job, data, TIME, packed, (tile){0});
+    pack(job, data, TIME, packed, (tile){});
 }
 
 double cubica_packed_bytes(const dataset *data, int64_t samples) {
@@ -95,7 +96,7 @@ void cubica_keep_resident(job *job, dataset *data, domain domain) {
     void *packed = cubica_allocate(job, (size_t)bytes, 1);
     job_mark mark = cubica_mark(job);
     const dataset here = afar ? cubica_gathered(job, data, &all, 1) : *data;
-    pack(job, &here, domain, packed, (tile){0});
+    pack(job, &here, domain, packed, (tile){});
     cubica_release(job, mark);
     data->resident[domain] = packed;
 }
@@ -112,6 +113,6 @@ tile cubica_resident_rows(job *job, const dataset *data) {
                     bytes / 1e6);
     tile rows =
         cubica_new_tile(job, cubica_kernels(data->precision), dataset_rows(data), dataset_samples(data));
-    pack(job, data, TIME, NULL, rows);
+    pack(job, data, TIME, nullptr, rows);
     return rows;
 }

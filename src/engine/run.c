@@ -11,7 +11,10 @@ enum { CHUNKS_WANTED = 64, WAVE_BYTES = 4 << 20 };
 
 /* In multiply-adds. A chunk must outweigh the clearing and joining of its sums; a wave of chunks should
  * take some tens of milliseconds at most, as progress is reported only between waves. */
-static const double WORK_FOR_A_SUM = 1000, LEAST_CHUNK_WORK = 4e5, MOST_CHUNK_WORK = 1e8, WAVE_WORK = 4e9;
+constexpr double WORK_FOR_A_SUM = 1000;
+constexpr double LEAST_CHUNK_WORK = 4e5;
+constexpr double MOST_CHUNK_WORK = 1e8;
+constexpr double WAVE_WORK = 4e9;
 
 static const pass_type *const PASS_TYPES[PASS_KINDS] = {
     [PASS_MOMENTS] = &cubica_moments_pass, [PASS_SURVEY] = &cubica_survey_pass,
@@ -124,7 +127,7 @@ static void run_chunks(job *job, runner *run, const chunk *chunks, int64_t count
                        (int64_t)(WAVE_WORK / MAX(chunk_work, MOST_CHUNK_WORK / CHUNKS_WANTED)));
     int64_t wave_size = MIN(count, MAX(each, 1) * threads);
     run->workers = NEW(job, worker, threads);
-    carving sizing = {0};
+    carving sizing = {};
     hire_workers(run, &sizing, threads, wave_size);
     hire_workers(run, &(carving){cubica_scratch(job, sizing.used), 0}, threads, wave_size);
     for (int64_t done = 0; done < count; done += wave_size) {

@@ -2,7 +2,7 @@
 #include "engine/passes.h"
 
 /* A score takes about as long as this many multiply-adds. */
-static const double SCORE_WORK = 32;
+constexpr double SCORE_WORK = 32;
 
 score_pass_sums cubica_score_sums(double *values, int flags, int rows) {
     layout layout = {values};
@@ -25,7 +25,7 @@ static bool by_caller(const pass *pass) {
 }
 
 static pass_shape score_shape(const pass *pass, int rows) {
-    size_t size = cubica_score_sums(NULL, pass->flags, rows).size;
+    size_t size = cubica_score_sums(nullptr, pass->flags, rows).size;
     return (pass_shape){size, (by_caller(pass) ? 3 * rows : rows) + 2 * GRAM_BATCH,
                         (double)size + SCORE_WORK * rows, .serial = by_caller(pass)};
 }
@@ -40,7 +40,7 @@ static void call_score(const pass_block *block, tile y, int rows, tile spare, do
     cubica_buffer gapless = cubica_planar_buffer(samples, CUBICA_F64, count);
     block->kernels->store(y, rows, count, &gapless);
     if (*block->cancelled || block->options->score(block->options->score_context, samples, rows, count,
-                                                   scores, tile_slopes, losses ? tile_losses : NULL)) {
+                                                   scores, tile_slopes, losses ? tile_losses : nullptr)) {
         *block->cancelled = true;
         return;
     }
@@ -50,7 +50,7 @@ static void call_score(const pass_block *block, tile y, int rows, tile spare, do
             losses[r] += tile_losses[r];
     }
     cubica_signals scored = cubica_planar(scores, CUBICA_F64, count, rows);
-    block->kernels->load(&scored, NULL, NULL, spare);
+    block->kernels->load(&scored, nullptr, nullptr, spare);
 }
 
 static void add_products(const pass_block *block, tile scores, int first, int batch, score_pass_sums sums) {
@@ -66,10 +66,10 @@ static int score_batch(const pass_block *block, int first, tile squares, score_p
     tile scores = block->spare, slopes = tile_from(block->spare, GRAM_BATCH);
     int batch = 0, most = block_size(block->rows - first, GRAM_BATCH);
     for (int r = first; batch < most && AT(table, r, 0) != NO_SCORE; r++, batch++) {
-        score_sums found = {0};
+        score_sums found = {};
         block->kernels->score((score_kind)AT(table, r, 0), narrow_parameters(block, r, 1),
                               tile_from(block->y, r).values, tile_from(scores, batch).values,
-                              sums.curvature.values ? tile_from(slopes, batch).values : NULL, block->count,
+                              sums.curvature.values ? tile_from(slopes, batch).values : nullptr, block->count,
                               &found);
         sums.losses.values[r] += found.loss;
         sums.slopes.values[r] += found.slope;
@@ -92,7 +92,7 @@ static void run_score(const pass_block *block, double *values) {
     }
     if (by_caller(block->pass)) {
         call_score(block, block->y, rows, block->spare, sums.slopes.values,
-                   flags & WITHOUT_LOSS ? NULL : sums.losses.values);
+                   flags & WITHOUT_LOSS ? nullptr : sums.losses.values);
         add_products(block, block->spare, 0, rows, sums);
         return;
     }
@@ -114,14 +114,14 @@ static pass_shape projection_shape(const pass *pass, int rows) {
 static void run_projection(const pass_block *block, double *sums) {
     const kernels *kernels = block->kernels;
     tile scores = block->spare, projection = tile_from(block->spare, 3);
-    score_sums found = {0};
+    score_sums found = {};
     kernels->product(narrow_parameters(block, 0, PROJECTION_WEIGHTS), 1, block->rows, block->y, projection,
                      block->count);
     if (by_caller(block->pass))
-        call_score(block, projection, 1, scores, &found.slope, NULL);
+        call_score(block, projection, 1, scores, &found.slope, nullptr);
     else
         kernels->score((score_kind)block->pass->parameters.values[0], narrow_parameters(block, 0, 1),
-                       projection.values, scores.values, NULL, block->count, &found);
+                       projection.values, scores.values, nullptr, block->count, &found);
     kernels->gram(scores, 1, block->y, block->rows, block->count, sums, block->rows);
     sums[block->rows] += found.slope;
 }

@@ -31,7 +31,7 @@ static holding run_in_one_block(const dataset *data, int64_t start) {
     return run;
 }
 
-/* Returns how many there are. Given NULL it only counts. */
+/* Returns how many there are. Given null it only counts. */
 static int64_t list_holdings(const dataset *data, holding *all) {
     int64_t count = 0;
     for (int64_t start = 0; start < dataset_samples(data);) {
@@ -47,7 +47,7 @@ static int64_t list_holdings(const dataset *data, holding *all) {
 }
 
 holdings cubica_find_holdings(job *job, const dataset *data) {
-    holding *all = NEW(job, holding, list_holdings(data, NULL));
+    holding *all = NEW(job, holding, list_holdings(data, nullptr));
     int64_t count = list_holdings(data, all), *samples = NEW(job, int64_t, data->x->cluster->blocks);
     for (int64_t i = 0; i < count; i++) {
         all[i].held_at = samples[all[i].block];
@@ -56,7 +56,7 @@ holdings cubica_find_holdings(job *job, const dataset *data) {
     return (holdings){all, count, samples};
 }
 
-/* The first holding that ends after this position, or NULL. */
+/* The first holding that ends after this position, or null. */
 static const holding *holding_from(holdings held, int64_t position) {
     int64_t low = 0, high = held.count;
     while (low < high) {
@@ -66,7 +66,7 @@ static const holding *holding_from(holdings held, int64_t position) {
         else
             high = middle;
     }
-    return low < held.count ? &held.all[low] : NULL;
+    return low < held.count ? &held.all[low] : nullptr;
 }
 
 typedef struct {
@@ -91,7 +91,7 @@ static void divide_group(divider *divider, int group, cubica_span span) {
     division *made = &divider->made;
     for (int64_t start = span.start, stop = 0; start < span.stop; start = stop, made->count++) {
         stop = reach_of_holder(divider, start, span.stop);
-        const holding *holder = stop > start ? holding_from(divider->held, start) : NULL;
+        const holding *holder = stop > start ? holding_from(divider->held, start) : nullptr;
         while (!holder && stop < span.stop && stop - start < divider->longest_at_home &&
                reach_of_holder(divider, stop, span.stop) == stop)
             stop = MIN(stop + divider->block_length, span.stop);

@@ -15,7 +15,7 @@ moment_sums cubica_moment_sums(double *values, pass_kind kind, int rows) {
 }
 
 static pass_shape moments_shape(const pass *pass, int rows) {
-    return (pass_shape){cubica_moment_sums(NULL, pass->kind, rows).size, 0, rows * (rows + 32.0)};
+    return (pass_shape){cubica_moment_sums(nullptr, pass->kind, rows).size, 0, rows * (rows + 32.0)};
 }
 
 static void run_moments(const pass_block *block, double *values) {
@@ -66,7 +66,7 @@ static void run_survey(const pass_block *block, double *values) {
 }
 
 static void merge_survey(double *earlier, const double *later, int rows) {
-    size_t additive = cubica_moment_sums(NULL, PASS_MOMENTS, rows).size;
+    size_t additive = cubica_moment_sums(nullptr, PASS_MOMENTS, rows).size;
     for (size_t i = 0; i < additive; i++)
         earlier[i] += later[i];
     for (size_t i = additive; i < additive + (size_t)rows * EXTREME_COLUMNS; i += EXTREME_COLUMNS) {
@@ -90,13 +90,11 @@ static void run_copy(const pass_block *block, double *values) {
 
 const pass_type cubica_copy_pass = {copy_shape, run_copy};
 
-static pass_shape first_bad_shape(const pass *pass, int rows) {
-    (void)pass;
+static pass_shape first_bad_shape(const pass *, int rows) {
     return (pass_shape){BAD_SUMS, 0, 64.0 * rows};
 }
 
-static void merge_first_bad(double *earlier, const double *later, int rows) {
-    (void)rows;
+static void merge_first_bad(double *earlier, const double *later, [[maybe_unused]] int rows) {
     if (later[BAD_FOUND] != 0 && (earlier[BAD_FOUND] == 0 || later[BAD_POSITION] < earlier[BAD_POSITION]))
         memcpy(earlier, later, BAD_SUMS * sizeof(double));
 }

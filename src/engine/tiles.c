@@ -14,7 +14,7 @@ static int wide_length(int channels) {
 }
 
 void *cubica_carve(carving *carving, size_t bytes) {
-    void *part = carving->region ? carving->region + carving->used : NULL;
+    void *part = carving->region ? carving->region + carving->used : nullptr;
     carving->used += round_up((int64_t)bytes, 64);
     return part;
 }
@@ -61,7 +61,7 @@ void cubica_open_tiles(job *job, tile_source *source, const dataset *data, domai
 
 tile_workspace cubica_carve_workspace(const tile_source *source, carving *carving) {
     const cubica_signals *x = source->data->x;
-    tile_workspace workspace = {0};
+    tile_workspace workspace = {};
     if (source->packed) {
         workspace.unpacked = cubica_carve_tile(carving, source->kernels, dataset_rows(source->data), TILE);
     } else {

@@ -12,9 +12,9 @@ typedef struct {
     const kernels *kernels, *wide;
     domain domain;
     int rows;
-    const void *packed; /* or NULL */
+    const void *packed; /* or null */
     bool transforms;    /* the source is in time, and cosines are wanted */
-    const void *matrix; /* of reals for packed tiles, of doubles for the caller's samples; or NULL */
+    const void *matrix; /* of reals for packed tiles, of doubles for the caller's samples; or null */
     fourier_tables tables;
     int64_t read_ahead; /* samples */
     pthread_mutex_t reading;

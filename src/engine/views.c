@@ -28,7 +28,7 @@ cubica_signals cubica_planar(const void *data, cubica_type type, int64_t samples
 
 cubica_signals cubica_streamed(cubica_reader read, void *context, cubica_type type, int64_t samples,
                                int channels) {
-    cubica_signals x = cubica_interleaved(NULL, type, samples, channels);
+    cubica_signals x = cubica_interleaved(nullptr, type, samples, channels);
     x.read = read;
     x.context = context;
     return x;

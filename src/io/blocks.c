@@ -18,7 +18,7 @@ static cubica_status copy_part(const cubica_signals *x, int64_t first, int64_t c
                                const char *stage, const cubica_options *options, cubica_error *error) {
     TRY(report(options, stage, first, x->samples, error));
     if (!x->data && x->type == out.type) /* `out` is interleaved, so the reader can fill it with no copy */
-        return x->read(x->context, x->origin + first, count, out.data, error ? error : &(cubica_error){0});
+        return x->read(x->context, x->origin + first, count, out.data, error ? error : &(cubica_error){});
     cubica_signals part = cubica_slice(x, first, count);
     return cubica_copy(&part, &out, error);
 }
@@ -46,7 +46,7 @@ cubica_status cubica_load(cubica_signals *view, void **storage, const cubica_opt
                           cubica_error *error) {
     cubica_type type = floating_type(view);
     int64_t row = view->channels * (int64_t)cubica_type_size(type), step = BLOCK_BYTES / row;
-    *storage = reallocarray(NULL, larger(view->samples, 1), row);
+    *storage = reallocarray(nullptr, larger(view->samples, 1), row);
     if (!*storage)
         return out_of_memory(error);
     cubica_buffer out = cubica_interleaved_buffer(*storage, type, view->channels);

@@ -168,7 +168,7 @@ static cubica_text next_word(cubica_text *line) {
     return word;
 }
 
-/* Counts the table's lines and the values in each, and stores them unless `values` is NULL. */
+/* Counts the table's lines and the values in each, and stores them unless `values` is null. */
 static cubica_status scan_ascii(cubica_file *file, cubica_text rest, double *values, int64_t *lines,
                                 int64_t *width, cubica_error *error) {
     int64_t skip_lines, skip_columns;
@@ -204,7 +204,7 @@ static cubica_status open_ascii(cubica_file *file, const char *path, int64_t poi
     int64_t lines, width = 0;
     file->data_path = path;
     TRY(cubica_read_text(&file->pool, path, CUBICA_MAX_TEXT_BYTES, &text, error));
-    TRY(scan_ascii(file, text, NULL, &lines, &width, error));
+    TRY(scan_ascii(file, text, nullptr, &lines, &width, error));
     layout->samples = layout->planar ? width : lines;
     if ((layout->planar ? lines : width) != layout->channels || (points && points != layout->samples))
         return cubica_refuse(
@@ -228,7 +228,7 @@ static cubica_date parse_date(cubica_text text) {
         sound = cubica_parse_count((cubica_text){text.start, text.start + widths[i]}, &parts[i]) &&
                 parts[i] >= (i < 3) && parts[i] <= limits[i];
     if (!sound)
-        return (cubica_date){0};
+        return (cubica_date){};
     return (cubica_date){(int)parts[0], (int)parts[1], (int)parts[2],
                          (int)parts[3], (int)parts[4], (double)parts[5] / 1e6};
 }
@@ -250,7 +250,7 @@ static cubica_status read_marker(cubica_file *file, const brainvision_cursor *cu
                                           text_length(description), description.start);
     double rate = file->recording.channels[0].sample_rate;
     return cubica_annotate(file, (double)(position - 1) / rate, (double)size / rate,
-                           bytes ? unescape(cubica_pool_text(&file->pool, cubica_text_of(bytes))) : NULL,
+                           bytes ? unescape(cubica_pool_text(&file->pool, cubica_text_of(bytes))) : nullptr,
                            error);
 }
 
@@ -303,5 +303,5 @@ const cubica_format cubica_brainvision_formats[] = {
      .begin = cubica_brainvision_begin,
      .append = cubica_brainvision_append,
      .rewrite = cubica_brainvision_rewrite},
-    {{0}},
+    {},
 };

@@ -10,7 +10,7 @@ typedef struct {
     FILE *data, *markers;
     bool ascii;
     cubica_type type;    /* of binary samples */
-    const double *gains; /* or NULL */
+    const double *gains; /* or null */
 } companions;
 
 static cubica_status open_companions(cubica_outputs *outputs, cubica_pool *pool, const char *path,
@@ -166,7 +166,7 @@ static void copy_settings(cubica_text text, const companions *out, FILE *stream)
     const char *const changes[][2] = {{"DataFile", cubica_base_name(out->data_path)},
                                       {"MarkerFile", cubica_base_name(out->marker_path)},
                                       {"DataOrientation", "MULTIPLEXED"},
-                                      {"BinaryFormat", out->type == CUBICA_F32 ? "IEEE_FLOAT_32" : NULL},
+                                      {"BinaryFormat", out->type == CUBICA_F32 ? "IEEE_FLOAT_32" : nullptr},
                                       {"UseBigEndianOrder", "NO"},
                                       {"DataOffset", "0"},
                                       {"TrailerSize", "0"},
@@ -201,7 +201,7 @@ cubica_status cubica_brainvision_rewrite(const cubica_rewriting *job, cubica_err
     if (original->markers.start)
         copy_settings(original->markers, &out, out.markers);
     else
-        write_markers(&(cubica_writer){0}, &out);
+        write_markers(&(cubica_writer){}, &out);
     TRY(check_stream(out.markers, out.marker_path, error));
     return cubica_for_blocks(&view, floating_type(&view), 1, "writing", cubica_outputs_options(job->outputs),
                              write_samples, &out, error);

@@ -35,7 +35,7 @@ static cubica_status read_to_end(cubica_pool *pool, int descriptor, const char *
     struct stat about;
     if (fstat(descriptor, &about) != 0)
         return cubica_system_error(path, error);
-    char *bytes = NULL;
+    char *bytes = nullptr;
     int64_t size = 0, room = 0;
     for (ssize_t got = 1; got > 0; size += got) {
         if (larger(size, about.st_size) > limit)

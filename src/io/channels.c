@@ -26,7 +26,7 @@ static const struct {
 };
 
 const char *cubica_kind_name(cubica_channel_kind kind) {
-    return (int)kind >= 0 && (int)kind < COUNT_OF(kinds) ? kinds[kind].name : NULL;
+    return (int)kind >= 0 && (int)kind < COUNT_OF(kinds) ? kinds[kind].name : nullptr;
 }
 
 bool cubica_name_has(const char *name, const char *words) {

@@ -185,7 +185,7 @@ static cubica_date read_date(const edf_file *edf) {
     int day[3], time[3];
     if (!parse_triple(cubica_edf_field(edf, EDF_DATE, 0), (int[]){31, 12, 99}, day) || !day[0] || !day[1] ||
         !parse_triple(cubica_edf_field(edf, EDF_TIME, 0), (int[]){23, 59, 59}, time))
-        return (cubica_date){0};
+        return (cubica_date){};
     cubica_date date = {day[2] + (day[2] >= 85 ? 1900 : 2000), day[1], day[0], time[0], time[1], time[2]};
     const char *full = cubica_edf_field(edf, EDF_RECORDING, 0).start; /* "Startdate 02-MAR-2002" in EDF+ */
     int64_t year;
@@ -225,8 +225,8 @@ typedef struct {
     double gains[GROUP], zeros[GROUP];
 } channel_group;
 
-static inline __attribute__((always_inline)) void decode(channel_group group, int channels, int width,
-                                                         int64_t count, cubica_buffer out) {
+[[gnu::always_inline]] static inline void decode(channel_group group, int channels, int width, int64_t count,
+                                                 cubica_buffer out) {
     for (int64_t t = 0; t < count; t++) {
         double *row = buffer_at(out, t, 0).data;
         for (int c = 0; c < channels; c++) {
@@ -294,5 +294,5 @@ static cubica_status read_edf(cubica_file *file, const cubica_request *request, 
 const cubica_format cubica_edf_formats[] = {
     {{"EDF", "edf", true}, EDF_CALLS},
     {{"BDF", "bdf", true}, EDF_CALLS},
-    {{0}},
+    {},
 };

@@ -20,7 +20,7 @@ static cubica_status widen_ranges(edf_rewriting *state, cubica_error *error) {
     const cubica_rewriting *job = state->job;
     const cubica_options *options = cubica_outputs_options(job->outputs);
     int count = job->replacement.channels;
-    cubica_range *new = cubica_pool_take(job->pool, 2 * (size_t)count, sizeof *new), *old = NULL;
+    cubica_range *new = cubica_pool_take(job->pool, 2 * (size_t)count, sizeof *new), *old = nullptr;
     if (!new)
         return out_of_memory(error);
     TRY(cubica_measure_ranges(&job->replacement, job->path, options, new, error));
@@ -83,7 +83,7 @@ cubica_status cubica_edf_rewrite(const cubica_rewriting *job, cubica_error *erro
     if (job->channels)
         TRY(widen_ranges(&state, error));
     else
-        TRY(cubica_recording_signals(&job->file->recording, &(int){0}, 1, &pace, error));
+        TRY(cubica_recording_signals(&job->file->recording, &(int){}, 1, &pace, error));
     fwrite(state.edf.header, 1, header_bytes, job->stream);
     return cubica_for_blocks(&pace, CUBICA_F64, pace.samples / original->records, "writing",
                              cubica_outputs_options(job->outputs), rewrite_records, &state, error);

@@ -77,7 +77,7 @@ static cubica_status add_list(const cubica_writer *writer, edf_writing *job, cub
     }
     char *list = cubica_pool_print(writer->pool, "%s%s%s\24%s\24", *onset == '-' ? "" : "+", onset, duration,
                                    annotation.text);
-    for (char *at = list ? strchr(list, '\24') + 1 : NULL; at && at[1]; at++)
+    for (char *at = list ? strchr(list, '\24') + 1 : nullptr; at && at[1]; at++)
         if (*at == '\24' || *at == '\25')
             *at = ' ';
     return cubica_pool_append(writer->pool, &job->lists, &job->list_count, list, error);
@@ -201,8 +201,7 @@ static void put_samples(edf_writing *job, const cubica_signals *block, int64_t f
         write_record(job, stream);
 }
 
-cubica_status cubica_edf_append(cubica_writer *writer, const cubica_signals *block, cubica_error *error) {
-    (void)error;
+cubica_status cubica_edf_append(cubica_writer *writer, const cubica_signals *block, cubica_error *) {
     edf_writing *job = writer->state;
     for (int64_t done = 0, count; done < block->samples; done += count) {
         count = smaller(job->per_record - job->filled, block->samples - done);

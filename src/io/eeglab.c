@@ -5,17 +5,18 @@
 #include <dlfcn.h>
 #include <math.h>
 #include <matio.h>
+#include <stdckdint.h>
 
 enum { MAX_VARIABLES = 8 };
 
 /* matio brings in HDF5 and some thirty other libraries, which take longer to load than a small fit takes to
  * run. So it is loaded only when a .set is opened. */
 typedef struct {
-    __typeof__(Mat_Open) *open;
-    __typeof__(Mat_Close) *close;
-    __typeof__(Mat_VarRead) *read;
-    __typeof__(Mat_VarFree) *release;
-    __typeof__(Mat_VarGetStructFieldByName) *member;
+    typeof(Mat_Open) *open;
+    typeof(Mat_Close) *close;
+    typeof(Mat_VarRead) *read;
+    typeof(Mat_VarFree) *release;
+    typeof(Mat_VarGetStructFieldByName) *member;
     mat_t *handle;
     matvar_t *eeg, *variables[MAX_VARIABLES];
     int variable_count;
@@ -23,9 +24,9 @@ typedef struct {
 
 static cubica_status load_matio(cubica_file *file, matlab_file *matlab, cubica_error *error) {
     void *library = dlopen(CUBICA_MATIO_LIBRARY, RTLD_LAZY | RTLD_NODELETE);
-    int (*report_errors)(int64_t, void *, void *) = library ? dlsym(library, "H5Eset_auto2") : NULL;
+    int (*report_errors)(int64_t, void *, void *) = library ? dlsym(library, "H5Eset_auto2") : nullptr;
     if (report_errors) /* or HDF5 prints them */
-        report_errors(0, NULL, NULL);
+        report_errors(0, nullptr, nullptr);
     if (library && (matlab->open = dlsym(library, "Mat_Open")) &&
         (matlab->close = dlsym(library, "Mat_Close")) && (matlab->read = dlsym(library, "Mat_VarRead")) &&
         (matlab->release = dlsym(library, "Mat_VarFree")) &&
@@ -41,7 +42,7 @@ static int64_t length_of(const matvar_t *variable) {
         return 0;
     size_t count = 1;
     for (int i = 0; i < variable->rank; i++)
-        if (__builtin_mul_overflow(count, variable->dims[i], &count))
+        if (ckd_mul(&count, count, variable->dims[i]))
             return 0;
     return count <= variable->nbytes / variable->data_size ? (int64_t)count : 0;
 }
@@ -49,7 +50,7 @@ static int64_t length_of(const matvar_t *variable) {
 static matvar_t *member(const matlab_file *matlab, matvar_t *parent, const char *name, int64_t index) {
     return index < length_of(parent) && parent->class_type == MAT_C_STRUCT
                ? matlab->member(parent, name, index)
-               : NULL;
+               : nullptr;
 }
 
 /* Ask for each at most once. */
@@ -75,7 +76,7 @@ static double number_of(const matvar_t *variable) {
     if (numeric_type(variable, &type)) {
         cubica_signals one = cubica_interleaved(variable->data, type, 1, 1);
         cubica_buffer out = cubica_interleaved_buffer(&value, CUBICA_F64, 1);
-        cubica_copy(&one, &out, NULL);
+        cubica_copy(&one, &out, nullptr);
     }
     return value;
 }
@@ -201,5 +202,5 @@ static void close_eeglab(cubica_file *file) {
 
 const cubica_format cubica_eeglab_formats[] = {
     {{"EEGLAB", "set", false}, .open = open_eeglab, .read = cubica_read_layout, .close = close_eeglab},
-    {{0}},
+    {},
 };

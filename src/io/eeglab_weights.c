@@ -44,7 +44,7 @@ cubica_status cubica_export_eeglab(cubica_outputs *outputs, const char *prefix, 
                                    cubica_error *error) {
     if (!cubica_model_unmixing(model))
         return cubica_set_error(error, CUBICA_BAD_OPTION, "EEGLAB has no place for a convolutive model");
-    cubica_pool pool = {0};
+    cubica_pool pool = {};
     cubica_status status = export(outputs, &pool, prefix, model, recording, channels, error);
     cubica_pool_free(&pool);
     return status;

@@ -13,13 +13,13 @@ enum { CUBICA_CHUNK_BYTES = 1 << 18 }; /* read at a time: small enough to be con
 
 /* An array of samples x channels, in a file or in memory. */
 typedef struct {
-    const char *memory; /* NULL if the samples are in the recording's open file */
+    const char *memory; /* null if the samples are in the recording's open file */
     int64_t offset;
     cubica_type type;
     bool big_endian, planar;
     int channels;
     int64_t samples;
-    const double *gains; /* one for each channel; or NULL */
+    const double *gains; /* one for each channel; or null */
 } cubica_layout;
 
 /* Samples of some channels that share a rate. */
@@ -40,7 +40,7 @@ typedef struct {
     cubica_read_options options;
     cubica_pool pool;
     cubica_type type; /* CUBICA_F32 if that holds every sample exactly; or CUBICA_F64 */
-    /* For each channel, NULL or the message that asking for its samples gets; or NULL. */
+    /* For each channel, null or the message that asking for its samples gets; or null. */
     const char **refusals;
 
     const char *data_path; /* the file that is open, and its size */
@@ -86,9 +86,10 @@ cubica_status cubica_file_new(const char *path, const cubica_format *format, cub
 cubica_status cubica_file_complete(cubica_file *file, cubica_error *error);
 
 /* Both put the file's path first. */
-cubica_status cubica_refuse(const cubica_file *file, cubica_error *error, const char *format, ...)
-    PRINTF_LIKE(3);
-cubica_status cubica_note(cubica_file *file, cubica_error *error, const char *format, ...) PRINTF_LIKE(3);
+[[gnu::format(printf, 3, 4)]]
+cubica_status cubica_refuse(const cubica_file *file, cubica_error *error, const char *format, ...);
+[[gnu::format(printf, 3, 4)]]
+cubica_status cubica_note(cubica_file *file, cubica_error *error, const char *format, ...);
 
 /* Unnamed signal channels, all alike. `field` is where the count came from. */
 cubica_status cubica_add_channels(cubica_file *file, int64_t count, const char *field, int64_t samples,
@@ -102,11 +103,11 @@ cubica_status cubica_name_channel(cubica_file *file, int channel, cubica_text na
 cubica_status cubica_add_file(cubica_file *file, const char *path, cubica_error *error);
 cubica_status cubica_open_data(cubica_file *file, const char *path, cubica_error *error);
 /* Finds the file that a header names beside it or, as files get renamed, the one with the header's own name
- * and that extension. Leaves NULL if there is neither. */
+ * and that extension. Leaves null if there is neither. */
 cubica_status cubica_find_companion(cubica_file *file, cubica_text name, const char **path,
                                     cubica_error *error);
 
-/* The text is not copied; NULL counts as a failed allocation. */
+/* The text is not copied; null counts as a failed allocation. */
 cubica_status cubica_annotate(cubica_file *file, double onset, double duration, const char *text,
                               cubica_error *error);
 /* Starts a new run. Without a rate there can be no annotation, so only the run is kept. */

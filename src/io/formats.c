@@ -11,12 +11,12 @@ static const cubica_format *format_at(int index) {
         for (const cubica_format *row = files[file]; row->info.name; row++)
             if (index-- == 0)
                 return row;
-    return NULL;
+    return nullptr;
 }
 
 const cubica_format_info *cubica_format_at(int index) {
-    const cubica_format *found = index >= 0 ? format_at(index) : NULL;
-    return found ? &found->info : NULL;
+    const cubica_format *found = index >= 0 ? format_at(index) : nullptr;
+    return found ? &found->info : nullptr;
 }
 
 cubica_status cubica_find_format(const char *path, bool to_write, const cubica_format **format,

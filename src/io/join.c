@@ -142,7 +142,7 @@ static cubica_status add_side_by_side(cubica_file *file, const joined_part *part
                                       cubica_error *error) {
     const cubica_recording *own = &part->file->recording;
     int count;
-    TRY(cubica_recording_select(own, NULL, part->wanted, &count, error));
+    TRY(cubica_recording_select(own, nullptr, part->wanted, &count, error));
     const char *base = cubica_base_name(own->path);
     const char *stem = cubica_pool_text(&file->pool, (cubica_text){base, cubica_extension(base) - 1});
     for (int i = 0; i < count; i++, ++*next) {
@@ -163,7 +163,7 @@ static cubica_status join_channels(cubica_file *file, joined_parts *joined, cubi
     int64_t longest = 0, total = 0;
     for (const joined_part *part = joined->parts; part < joined->parts + joined->count; part++) {
         int channels[CUBICA_MAX_CHANNELS], count;
-        TRY(cubica_recording_select(&part->file->recording, NULL, channels, &count, error));
+        TRY(cubica_recording_select(&part->file->recording, nullptr, channels, &count, error));
         if (count == 0)
             return cubica_refuse(part->file, error, "no channel holds a signal");
         total += count;
@@ -222,11 +222,11 @@ static cubica_status join(cubica_file *file, cubica_error *error) {
 
 cubica_status cubica_recording_join(cubica_recording *const *parts, int count, cubica_join how,
                                     cubica_recording **joined, cubica_error *error) {
-    *joined = count == 1 ? parts[0] : NULL;
+    *joined = count == 1 ? parts[0] : nullptr;
     if (count <= 1)
         return *joined ? CUBICA_OK : cubica_set_error(error, CUBICA_BAD_OPTION, "there is no file to join");
     cubica_file *file;
-    joined_parts *state = NULL;
+    joined_parts *state = nullptr;
     if (cubica_file_new("", &joined_format, &file, error) == CUBICA_OK)
         file->state = state = cubica_pool_take(&file->pool, 1, sizeof *state + count * sizeof *state->parts);
     for (int i = 0; i < count; i++) {

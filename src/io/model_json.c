@@ -46,7 +46,7 @@ cubica_status cubica_model_save(cubica_outputs *outputs, const char *path, const
     const cubica_field *field;
     for (int i = 0; (field = cubica_model_field_at(model, i)); i++) {
         fprintf(stream, "%s\n  \"%s\": ", i ? "," : "{", field->name);
-        bool put = put_nested(field, 0, &(int64_t){0}, stream);
+        bool put = put_nested(field, 0, &(int64_t){}, stream);
         TRY(check_stream(stream, path, error));
         if (!put)
             return cubica_set_error(error, CUBICA_NO_MEMORY,
@@ -98,7 +98,7 @@ static cubica_status parse_field(cubica_pool *pool, const json_t *value, cubica_
     void *values = cubica_pool_take(pool, count, sizeof(double));
     if (!values)
         return out_of_memory(error);
-    flatten(value, field->type, values, &(int64_t){0});
+    flatten(value, field->type, values, &(int64_t){});
     field->values = values;
     return CUBICA_OK;
 }
@@ -141,8 +141,8 @@ static cubica_status load_model(cubica_pool *pool, const char *path, cubica_mode
 }
 
 cubica_status cubica_model_load(const char *path, cubica_model **model, cubica_error *error) {
-    *model = NULL;
-    cubica_pool pool = {0};
+    *model = nullptr;
+    cubica_pool pool = {};
     cubica_status status = load_model(&pool, path, model, error);
     cubica_pool_free(&pool);
     return status;

@@ -9,7 +9,7 @@ static const char magic[] = "\x93NUMPY";
 /* What follows 'key': in the header; empty if the key is absent. */
 static cubica_text value_of(const char *header, const char *key) {
     const char *at = strstr(header, key);
-    at = at ? strchr(at, ':') : NULL;
+    at = at ? strchr(at, ':') : nullptr;
     return cubica_trim(cubica_text_of(at ? at + 1 : ""));
 }
 
@@ -54,7 +54,7 @@ static cubica_status parse_shape(cubica_file *file, cubica_text value, int64_t s
 }
 
 static cubica_status read_header(cubica_file *file, const char **header, cubica_error *error) {
-    unsigned char start[12] = {0};
+    unsigned char start[12] = {};
     TRY(cubica_read_at(file->descriptor, file->data_path, 0, smaller(sizeof start, file->size), start,
                        error));
     if (memcmp(start, magic, MAGIC_BYTES) != 0)
@@ -94,8 +94,7 @@ static cubica_status open_npy(cubica_file *file, cubica_error *error) {
     return cubica_check_layout(file, "its shape", error);
 }
 
-static cubica_status begin_npy(cubica_writer *writer, cubica_error *error) {
-    (void)error;
+static cubica_status begin_npy(cubica_writer *writer, cubica_error *) {
     enum { BEFORE = 10, LENGTH = 2 * ALIGNMENT - BEFORE };
     char header[LENGTH];
     snprintf(header, sizeof header, "{'descr': '%cf%zu', 'fortran_order': False, 'shape': (%lld, %d), }",
@@ -105,8 +104,7 @@ static cubica_status begin_npy(cubica_writer *writer, cubica_error *error) {
     return CUBICA_OK;
 }
 
-static cubica_status append_npy(cubica_writer *writer, const cubica_signals *block, cubica_error *error) {
-    (void)error;
+static cubica_status append_npy(cubica_writer *writer, const cubica_signals *block, cubica_error *) {
     fwrite(block->data, block->sample_stride, block->samples, writer->stream);
     return CUBICA_OK;
 }
@@ -118,5 +116,5 @@ const cubica_format cubica_npy_formats[] = {
      .transposable = true,
      .begin = begin_npy,
      .append = append_npy},
-    {{0}},
+    {},
 };

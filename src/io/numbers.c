@@ -22,7 +22,7 @@ static double compose_any(uint64_t digits, int exponent) {
     if (abs(exponent) > MAX_EXACT_POWER) {
         char text[48]; /* with no decimal mark, the locale has no say */
         snprintf(text, sizeof text, "%llue%d", (unsigned long long)digits, exponent);
-        return strtod(text, NULL);
+        return strtod(text, nullptr);
     }
     uint64_t five = powers_of_five[abs(exponent)];
     if (exponent >= 0)
@@ -50,7 +50,7 @@ static double compose_long(cubica_text mantissa, int exponent) {
         if (is_digit(*at))
             *out++ = *at;
     snprintf(out, 16, "e%d", exponent);
-    return strtod(text, NULL);
+    return strtod(text, nullptr);
 }
 
 static const char *scan_digits(const char *at, const char *stop, uint64_t *digits) {
@@ -89,7 +89,7 @@ const char *cubica_scan_real(cubica_text text, char decimal_mark, double *value)
     }
     count += decimals;
     if (count == 0 || count > MAX_DIGITS)
-        return NULL;
+        return nullptr;
     int exponent = -(int)decimals;
     const char *end = mantissa.stop;
     if (end < text.stop && (*end | ' ') == 'e') {
@@ -98,13 +98,13 @@ const char *cubica_scan_real(cubica_text text, char decimal_mark, double *value)
         uint64_t power = 0;
         end = scan_digits(at, text.stop, &power);
         if (end == at || end - at > 6)
-            return NULL;
+            return nullptr;
         exponent += downward ? -(int)power : (int)power;
     }
     bool exact = count <= MAX_EXACT_DIGITS || significant_digits(mantissa) <= MAX_EXACT_DIGITS;
     double size = exact ? compose(digits, exponent) : compose_long(mantissa, exponent);
     *value = copysign(size, 0.5 - negative);
-    return isfinite(size) ? end : NULL;
+    return isfinite(size) ? end : nullptr;
 }
 
 bool cubica_parse_real(cubica_text text, char decimal_mark, double *value) {

@@ -23,7 +23,7 @@ static inline decimal shortest_in_integers(double size, int precision, int enoug
     const int scale = enough_digits - 1 - (octave * 315653 >> 20); /* log10(2) is 315653 / 2^20 */
     const int shift = precision + 1 - octave - scale;
     if (scale < 0 || scale > MAX_EXACT_POWER || shift < 1)
-        return (decimal){0};
+        return (decimal){};
     /* In quarters of the spacing. Below a power of two the neighbour is half as far. */
     const uint64_t quarters = (bits << 11 | 1ULL << 63) >> (62 - precision), five = powers_of_five[scale];
     const unsigned __int128 scaled = (unsigned __int128)quarters * five;
@@ -43,10 +43,10 @@ static decimal shortest_by_trial(double size, cubica_type type) {
     int decimals = (type == CUBICA_F32 ? FLT_DIG : DBL_DIG) - 2;
     do
         snprintf(text, sizeof text, "%.*e", ++decimals, size);
-    while ((type == CUBICA_F32 ? (float)strtod(text, NULL) : strtod(text, NULL)) != size);
+    while ((type == CUBICA_F32 ? (float)strtod(text, nullptr) : strtod(text, nullptr)) != size);
     const char *letter = strchr(text, 'e');
-    return (decimal){(text[0] - '0') * power_of_ten(decimals) + strtoull(letter - decimals, NULL, 10),
-                     (int)strtol(letter + 1, NULL, 10) - decimals};
+    return (decimal){(text[0] - '0') * power_of_ten(decimals) + strtoull(letter - decimals, nullptr, 10),
+                     (int)strtol(letter + 1, nullptr, 10) - decimals};
 }
 
 /* Splits a number under 10^8 into halves, quarters and single digits, side by side in one word. */

@@ -11,7 +11,7 @@
 typedef struct {
     const char *path;      /* as the caller gave it */
     const char *target;    /* with links resolved, so that a link survives the rename */
-    const char *temporary; /* NULL for a device or a pipe, and once renamed */
+    const char *temporary; /* null for a device or a pipe, and once renamed */
     FILE *stream;
 } output_file;
 
@@ -124,7 +124,7 @@ cubica_status cubica_outputs_open(cubica_outputs *outputs, const char *path, FIL
     if (strcmp(path, "-") == 0)
         file->stream = stdout;
     else if (!exists || S_ISREG(about.st_mode))
-        TRY(open_temporary(outputs, file, exists ? &about : NULL, error));
+        TRY(open_temporary(outputs, file, exists ? &about : nullptr, error));
     else if (!(file->stream = fopen(path, "we")))
         return cubica_system_error(path, error);
     outputs->file_count++;
@@ -149,7 +149,7 @@ cubica_status cubica_outputs_folder(cubica_outputs *outputs, const char *path, c
 
 static bool close_stream(output_file *file) {
     FILE *stream = file->stream;
-    file->stream = NULL;
+    file->stream = nullptr;
     if (!stream)
         return true;
     bool written = fflush(stream) == 0 && !ferror(stream);
@@ -166,18 +166,18 @@ cubica_status cubica_outputs_commit(cubica_outputs *outputs, cubica_error *error
     for (output_file *file = outputs->files; file < end; file++) {
         if (file->temporary && rename(file->temporary, file->target) != 0)
             return cubica_system_error(file->path, error);
-        file->temporary = NULL;
+        file->temporary = nullptr;
     }
     outputs->folder_count = 0;
     return CUBICA_OK;
 }
 
 const char *cubica_outputs_path(const cubica_outputs *outputs, int index) {
-    return index >= 0 && index < outputs->file_count ? outputs->files[index].path : NULL;
+    return index >= 0 && index < outputs->file_count ? outputs->files[index].path : nullptr;
 }
 
 const char *cubica_outputs_note(const cubica_outputs *outputs, int index) {
-    return index >= 0 && index < outputs->note_count ? outputs->notes[index] : NULL;
+    return index >= 0 && index < outputs->note_count ? outputs->notes[index] : nullptr;
 }
 
 cubica_status cubica_outputs_add_note(cubica_outputs *outputs, cubica_error *error, const char *format, ...) {

@@ -1,5 +1,6 @@
 #include "support.h"
 
+#include <stdckdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -18,11 +19,11 @@ static void ask_for_huge_pages(char *memory, size_t bytes) {
 
 void *cubica_pool_take(cubica_pool *pool, size_t count, size_t size) {
     size_t bytes;
-    if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX / 2)
-        return NULL;
+    if (ckd_mul(&bytes, count, size) || bytes > PTRDIFF_MAX / 2)
+        return nullptr;
     struct cubica_pool_block *block = calloc(1, sizeof *block + bytes);
     if (!block)
-        return NULL;
+        return nullptr;
     ask_for_huge_pages((char *)block->contents, bytes);
     block->previous = pool->last;
     pool->last = block;
@@ -42,9 +43,9 @@ void *cubica_pool_extend(cubica_pool *pool, void *array, size_t count, size_t si
 char *cubica_pool_vprint(cubica_pool *pool, const char *format, va_list arguments) {
     va_list again;
     va_copy(again, arguments);
-    int length = vsnprintf(NULL, 0, format, again);
+    int length = vsnprintf(nullptr, 0, format, again);
     va_end(again);
-    char *text = length < 0 ? NULL : cubica_pool_take(pool, (size_t)length + 1, 1);
+    char *text = length < 0 ? nullptr : cubica_pool_take(pool, (size_t)length + 1, 1);
     if (text)
         vsnprintf(text, (size_t)length + 1, format, arguments);
     return text;
@@ -60,7 +61,7 @@ char *cubica_pool_print(cubica_pool *pool, const char *format, ...) {
 
 cubica_status cubica_pool_append(cubica_pool *pool, const char ***list, int *count, const char *text,
                                  cubica_error *error) {
-    const char **grown = text ? cubica_pool_extend(pool, *list, *count, sizeof *grown) : NULL;
+    const char **grown = text ? cubica_pool_extend(pool, *list, *count, sizeof *grown) : nullptr;
     if (!grown)
         return out_of_memory(error);
     grown[(*count)++] = text;

@@ -57,7 +57,7 @@ cubica_status cubica_find_companion(cubica_file *file, cubica_text name, const c
     const char *candidates[] = {
         cubica_pool_print(&file->pool, "%.*s%s", (int)(cubica_base_name(header) - header), header, base),
         cubica_with_extension(&file->pool, header, cubica_extension(base))};
-    *path = NULL;
+    *path = nullptr;
     for (int i = 0; i < COUNT_OF(candidates) && *base; i++) {
         if (!candidates[i])
             return out_of_memory(error);
@@ -105,7 +105,7 @@ static cubica_status open_file(cubica_file *file, cubica_error *error) {
 
 cubica_status cubica_recording_open(const char *path, const cubica_read_options *options,
                                     cubica_recording **recording, cubica_error *error) {
-    *recording = NULL;
+    *recording = nullptr;
     struct stat about;
     if (strcmp(path, "-") != 0 && stat(path, &about) != 0)
         return cubica_system_error(path, error);
@@ -114,7 +114,7 @@ cubica_status cubica_recording_open(const char *path, const cubica_read_options 
     cubica_file *file;
     cubica_status status = cubica_file_new(path, format, &file, error);
     if (status == CUBICA_OK) {
-        file->options = options ? *options : (cubica_read_options){0};
+        file->options = options ? *options : (cubica_read_options){};
         status = open_file(file, error);
     }
     if (status == CUBICA_OK)
@@ -199,7 +199,7 @@ cubica_status cubica_recording_signals(cubica_recording *recording, const int *c
     }
     view->sample_rate = first->sample_rate;
     /* Made-up names say nothing, unless they tell which channels were chosen. */
-    view->names = recording->named || !consecutive || channels[0] > 0 ? names : NULL;
+    view->names = recording->named || !consecutive || channels[0] > 0 ? names : nullptr;
     view->count_from = 1;
     return CUBICA_OK;
 }

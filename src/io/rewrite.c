@@ -17,7 +17,7 @@ static cubica_status read_merged(void *context, int64_t first, int64_t count, vo
         cubica_interleaved_buffer(out, floating_type(&merged->original), merged->original.channels);
     cubica_signals part = cubica_slice(&merged->original, first, count);
     TRY(cubica_copy(&part, &all, error));
-    double *values = reallocarray(NULL, count * replaced, sizeof *values);
+    double *values = reallocarray(nullptr, count * replaced, sizeof *values);
     if (!values)
         return out_of_memory(error);
     cubica_buffer buffer = cubica_interleaved_buffer(values, CUBICA_F64, replaced);
@@ -53,14 +53,14 @@ cubica_status cubica_merged_view(const cubica_rewriting *job, const int *channel
     return CUBICA_OK;
 }
 
-/* NULL if the format can hold the channel beside others of this length. */
+/* null if the format can hold the channel beside others of this length. */
 static const char *misfit(const cubica_format *format, const cubica_channel *channel, int64_t samples) {
     if (channel->samples != samples)
         return "another rate";
     if (channel->kind == CUBICA_KIND_TEXT || (format->needs_rate && is_clock(channel->kind)) ||
         (format->full_scale && channel->kind == CUBICA_KIND_TRIGGER))
         return cubica_kind_name(channel->kind);
-    return NULL;
+    return nullptr;
 }
 
 static cubica_status write_what_fits(const cubica_rewriting *job, const cubica_format *format,
@@ -120,7 +120,7 @@ static cubica_status rewrite(cubica_rewriting *job, const cubica_write_options *
     const cubica_format *format;
     TRY(cubica_output_format(job->path, options, &format, error));
     if (!keeps_format(job, format))
-        return write_what_fits(job, format, options ? *options : (cubica_write_options){0}, error);
+        return write_what_fits(job, format, options ? *options : (cubica_write_options){}, error);
     TRY(cubica_outputs_open(job->outputs, job->path, &job->stream, error));
     TRY(format->rewrite(job, error));
     return check_stream(job->stream, job->path, error);
@@ -129,7 +129,7 @@ static cubica_status rewrite(cubica_rewriting *job, const cubica_write_options *
 cubica_status cubica_rewrite(cubica_outputs *outputs, const char *path, cubica_recording *recording,
                              const int *channels, const cubica_signals *replacement,
                              const cubica_write_options *options, cubica_error *error) {
-    cubica_pool pool = {0};
+    cubica_pool pool = {};
     cubica_rewriting job = {outputs, &pool, path, .file = (cubica_file *)recording};
     if (channels && replacement) {
         job.channels = channels;

@@ -40,10 +40,10 @@ static cubica_status open_sound(cubica_file *file, cubica_error *error) {
     sound_state *state = cubica_pool_take(&file->pool, 1, sizeof *state);
     if (!state)
         return out_of_memory(error);
-    SF_INFO info = {0};
+    SF_INFO info = {};
     state->handle = sf_open(file->data_path, SFM_READ, &info);
     if (!state->handle)
-        return cubica_refuse(file, error, "this cannot be read as sound: %s", sf_strerror(NULL));
+        return cubica_refuse(file, error, "this cannot be read as sound: %s", sf_strerror(nullptr));
     file->state = state;
     TRY(check_complete(file, state->handle, error));
     if (info.frames == SF_COUNT_MAX)
@@ -147,10 +147,10 @@ static cubica_status begin_sound(cubica_writer *writer, cubica_error *error) {
         TRY(check_stream(writer->stream, writer->path, error));
         return cubica_set_error(error, CUBICA_BAD_INPUT,
                                 "%s: this format cannot hold %d channels at %g Hz (%s); try .wav or .npy",
-                                writer->path, writer->channels, writer->sample_rate, sf_strerror(NULL));
+                                writer->path, writer->channels, writer->sample_rate, sf_strerror(nullptr));
     }
-    sf_command(writer->state, SFC_SET_ADD_PEAK_CHUNK, NULL, SF_FALSE); /* it holds the time of writing */
-    sf_command(writer->state, SFC_SET_CLIPPING, NULL,
+    sf_command(writer->state, SFC_SET_ADD_PEAK_CHUNK, nullptr, SF_FALSE); /* it holds the time of writing */
+    sf_command(writer->state, SFC_SET_CLIPPING, nullptr,
                SF_TRUE); /* integers then scale as they do on reading */
     return CUBICA_OK;
 }
@@ -189,5 +189,5 @@ const cubica_format cubica_sound_formats[] = {
      .begin = begin_sound,
      .append = append_sound,
      .finish = finish_sound},
-    {{0}},
+    {},
 };

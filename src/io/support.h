@@ -5,7 +5,6 @@
 #include "cubica_io.h"
 
 #include <stdarg.h>
-#include <stdbool.h>
 
 #define TRY(call)                                                                                            \
     do {                                                                                                     \
@@ -14,8 +13,7 @@
             return tried;                                                                                    \
     } while (0)
 
-#define COUNT_OF(array) ((int)(sizeof(array) / sizeof(__typeof__((array)[0]))))
-#define PRINTF_LIKE(position) __attribute__((format(printf, position, (position) + 1)))
+#define COUNT_OF(array) ((int)(sizeof(array) / sizeof(typeof((array)[0]))))
 
 static inline int64_t smaller(int64_t a, int64_t b) {
     return a < b ? a : b;
@@ -37,7 +35,7 @@ static inline cubica_status out_of_memory(cubica_error *error) {
 /* "PATH: " and the system's words for errno. */
 cubica_status cubica_system_error(const char *path, cubica_error *error);
 
-/* Each call that takes from a pool returns NULL if there is no memory. */
+/* Each call that takes from a pool returns null if there is no memory. */
 typedef struct {
     struct cubica_pool_block *last;
 } cubica_pool;
@@ -47,9 +45,10 @@ void *cubica_pool_take(cubica_pool *pool, size_t count, size_t size); /* zeroed 
  */
 void *cubica_pool_extend(cubica_pool *pool, void *array, size_t count, size_t size);
 char *cubica_pool_vprint(cubica_pool *pool, const char *format, va_list arguments);
-char *cubica_pool_print(cubica_pool *pool, const char *format, ...) PRINTF_LIKE(2);
+[[gnu::format(printf, 2, 3)]]
+char *cubica_pool_print(cubica_pool *pool, const char *format, ...);
 cubica_status cubica_pool_append(cubica_pool *pool, const char ***list, int *count, const char *text,
-                                 cubica_error *error); /* a NULL text counts as a failed allocation */
+                                 cubica_error *error); /* a null text counts as a failed allocation */
 void cubica_pool_free(cubica_pool *pool);
 
 /* Bytes start to stop - 1 of some longer text. */
@@ -84,7 +83,7 @@ char *cubica_with_extension(cubica_pool *pool, const char *path, const char *ext
 
 /* Numbers, whatever the locale. Parsing takes the whole text, rounds correctly and refuses overflow. */
 bool cubica_parse_real(cubica_text text, char decimal_mark, double *value);
-/* The same for a number at the start of the text. Returns where it ends, or NULL. */
+/* The same for a number at the start of the text. Returns where it ends, or null. */
 const char *cubica_scan_real(cubica_text text, char decimal_mark, double *value);
 bool cubica_parse_count(cubica_text text, int64_t *value); /* a whole number, of at most 2^53 */
 

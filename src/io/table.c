@@ -204,7 +204,7 @@ static cubica_status parse_table(cubica_file *file, cubica_pool *text_pool, cubi
 
 static cubica_status open_table(cubica_file *file, cubica_error *error) {
     file->state = cubica_pool_take(&file->pool, 1, sizeof(table_file));
-    cubica_pool text_pool = {0};
+    cubica_pool text_pool = {};
     cubica_status status = file->state ? parse_table(file, &text_pool, error) : out_of_memory(error);
     cubica_pool_free(&text_pool);
     return status;
@@ -218,5 +218,5 @@ const cubica_format cubica_table_formats[] = {
      .begin = cubica_table_begin,
      .append = cubica_table_append,
      .rewrite = cubica_table_rewrite},
-    {{0}},
+    {},
 };

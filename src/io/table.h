@@ -29,7 +29,7 @@ bool cubica_table_number(cubica_text text, char decimal_mark, double *value);
 bool cubica_table_is_missing(cubica_text text);
 
 typedef struct {
-    table_cursor names, units, data; /* at the first cell of each; `at` is NULL if there is none */
+    table_cursor names, units, data; /* at the first cell of each; `at` is null if there is none */
     int names_shift;                 /* 1 if the first column has no cell in the header, as R writes it */
     int64_t columns, least_cells;    /* a row with fewer than least_cells has lost some */
     char decimal_mark;

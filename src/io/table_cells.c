@@ -19,21 +19,21 @@ static void leave_line(table_cursor *cursor, const char *end) {
     cursor->line++;
 }
 
-/* The closing quote of a cell; NULL if the opening one was only a stray character. */
+/* The closing quote of a cell; null if the opening one was only a stray character. */
 static const char *closing_quote(const char *at, char delimiter) {
     while ((at = strchr(at + 1, '"')) && at[1] == '"')
         at++;
     if (!at)
-        return NULL;
+        return nullptr;
     const char *next = skip_padding(at + 1, delimiter);
-    return *next == delimiter || ends_line(*next) || (delimiter == ' ' && next > at + 1) ? at : NULL;
+    return *next == delimiter || ends_line(*next) || (delimiter == ' ' && next > at + 1) ? at : nullptr;
 }
 
 table_cell cubica_table_next_cell(table_cursor *cursor) {
     char delimiter = cursor->delimiter, other = (char)(delimiter == ' ' ? '\t' : delimiter);
     const char *at = skip_padding(cursor->at, delimiter),
-               *close = *at == '"' ? closing_quote(at, delimiter) : NULL;
-    table_cell cell = {{at, at}, close != NULL};
+               *close = *at == '"' ? closing_quote(at, delimiter) : nullptr;
+    table_cell cell = {{at, at}, close != nullptr};
     if (close) {
         cell.text = cubica_trim((cubica_text){at + 1, close});
         for (; at <= close; at++)

@@ -58,7 +58,7 @@ static int64_t take_sample(cubica_text text, char delimiter, table_sample *sampl
     for (sample->count = 0; sample->count < SAMPLE_ROWS && cursor.at - text.start < SAMPLE_BYTES &&
                             cubica_table_next_row(&cursor);
          sample->count++) {
-        sample->rows[sample->count] = summarise(&cursor, NULL, NULL);
+        sample->rows[sample->count] = summarise(&cursor, nullptr, nullptr);
         numeric_bytes += sample->rows[sample->count].numeric_bytes;
     }
     return numeric_bytes;
@@ -100,11 +100,11 @@ static void count_words_in_numeric_columns(table_sample *sample) {
     for (int i = 0; i < sample->count; i++)
         if (sample->rows[i].numbers > 0) {
             table_cursor cursor = sample->rows[i].start;
-            summarise(&cursor, NULL, sample->votes);
+            summarise(&cursor, nullptr, sample->votes);
         }
     for (int i = 0; i < sample->count; i++) {
         table_cursor cursor = sample->rows[i].start;
-        sample->rows[i] = summarise(&cursor, sample->votes, NULL);
+        sample->rows[i] = summarise(&cursor, sample->votes, nullptr);
     }
 }
 
@@ -150,19 +150,20 @@ static bool holds_units(const row_summary *row) {
 
 /* NumPy writes the header as a comment, just above the data. */
 static table_cursor commented_header(cubica_text before, const table_dialect *dialect) {
-    table_cursor names = {NULL};
+    table_cursor names = {nullptr};
     for (cubica_text rest = before; rest.start < rest.stop;) {
         cubica_text line = cubica_trim(cubica_next_line(&rest));
         if (line.start < line.stop)
             names = (table_cursor){line.start + strspn(line.start, "#%/"), 0, dialect->data.delimiter, true};
     }
     table_cursor cursor = names;
-    row_summary row = summarise(&cursor, NULL, NULL);
-    return row.cells == dialect->columns && row.numbers == 0 && row.cells > 1 ? names : (table_cursor){NULL};
+    row_summary row = summarise(&cursor, nullptr, nullptr);
+    return row.cells == dialect->columns && row.numbers == 0 && row.cells > 1 ? names
+                                                                              : (table_cursor){nullptr};
 }
 
 static void find_header(const table_sample *sample, int first, cubica_text text, table_dialect *dialect) {
-    const row_summary *row = first > 0 ? &sample->rows[first - 1] : NULL;
+    const row_summary *row = first > 0 ? &sample->rows[first - 1] : nullptr;
     if (first > 1 && row[-1].filled >= dialect->least_cells && holds_units(row))
         dialect->units = (row--)->start;
     bool spaced = dialect->data.delimiter == ' '; /* then a title's words could pass for names */
@@ -183,7 +184,7 @@ static void find_header(const table_sample *sample, int first, cubica_text text,
 /* A cell that is a number under only one of the marks settles it. "1,234" alone does not. */
 static cubica_status choose_decimal_mark(cubica_file *file, table_dialect *dialect, cubica_error *error) {
     int64_t lead = 0, doubt_line = 0; /* of the comma over the point */
-    cubica_text doubt = {NULL};
+    cubica_text doubt = {nullptr};
     table_cursor cursor = dialect->data;
     for (int64_t row = 0;
          (row < SAMPLE_ROWS || (lead == 0 && doubt.start)) && (row == 0 || cubica_table_next_row(&cursor));

@@ -93,14 +93,14 @@ static bool only_summaries_follow(table_cursor cursor) {
     return false;
 }
 
-/* A plain row is bare numbers alone. Returns where the next line starts, or NULL if this one is not plain. */
+/* A plain row is bare numbers alone. Returns where the next line starts, or null if this one is not plain. */
 static const char *parse_plain_row(const table_dialect *dialect, cubica_text rest, double *values) {
     table_cursor cursor = {rest.start, .delimiter = dialect->data.delimiter};
     for (int64_t c = 0; c + 1 < dialect->columns; c++)
         if (!take_bare_number(&cursor, rest.stop, dialect->decimal_mark, &values[c]))
-            return NULL;
+            return nullptr;
     const char *end = scan_cell(&cursor, rest.stop, dialect->decimal_mark, &values[dialect->columns - 1]);
-    return end && end[*end == '\r'] == '\n' ? end + 1 + (*end == '\r') : NULL;
+    return end && end[*end == '\r'] == '\n' ? end + 1 + (*end == '\r') : nullptr;
 }
 
 /* Whole lines. If every line before them is a row, they start at `row`. Both move on as rows are parsed. */

@@ -25,8 +25,7 @@ static void put_name(const char *name, FILE *stream) {
     fputs(quoted ? "\"" : "", stream);
 }
 
-cubica_status cubica_table_begin(cubica_writer *writer, cubica_error *error) {
-    (void)error;
+cubica_status cubica_table_begin(cubica_writer *writer, cubica_error *) {
     for (int c = 0; c < writer->channels; c++) {
         put_name(writer->names[c], writer->stream);
         fputc(c + 1 < writer->channels ? delimiter_of(writer->path) : '\n', writer->stream);

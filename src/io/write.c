@@ -11,7 +11,7 @@ typedef struct {
     cubica_pool pool;
     cubica_writer *writers;
     int count, begun;
-    double *gains; /* or NULL */
+    double *gains; /* or null */
     void *column;  /* for a folder: one channel of a block */
 } writing;
 
@@ -119,7 +119,7 @@ static cubica_status label_channels(cubica_writer *whole, const cubica_signals *
 static const char *path_in_folder(const cubica_writer *whole, int channel, const char *extension) {
     char *path = cubica_pool_print(whole->pool, "%s%s.%s", whole->path, whole->names[channel], extension);
     if (!path)
-        return NULL;
+        return nullptr;
     char *name = path + strlen(whole->path);
     for (char *at = name; *at; at++)
         if (*at == '/' || *at == '\\' || (at == name && *at == '.'))
@@ -188,15 +188,16 @@ cubica_status cubica_write(cubica_outputs *outputs, const char *path, const cubi
     if (x->samples < 1 || x->channels < 1 || x->channels > CUBICA_MAX_CHANNELS)
         return cubica_set_error(error, CUBICA_BAD_INPUT, "%s: %lld samples of %d channels cannot be written",
                                 path, (long long)x->samples, x->channels);
-    writing job = {0};
+    writing job = {};
     TRY(cubica_check_write(outputs, path, x->sample_rate, options, error));
     TRY(cubica_output_format(path, options, &job.format, error));
     cubica_status status =
-        write_all(&job, outputs, path, x, options ? options : &(cubica_write_options){0}, error);
+        write_all(&job, outputs, path, x, options ? options : &(cubica_write_options){}, error);
     for (int i = 0; i < job.begun; i++) {
         cubica_writer *writer = &job.writers[i];
-        cubica_status finished =
-            job.format->finish ? job.format->finish(writer, status == CUBICA_OK ? error : NULL) : CUBICA_OK;
+        cubica_status finished = job.format->finish
+                                     ? job.format->finish(writer, status == CUBICA_OK ? error : nullptr)
+                                     : CUBICA_OK;
         if (status == CUBICA_OK)
             status = finished == CUBICA_OK ? check_stream(writer->stream, writer->path, error) : finished;
     }

@@ -77,7 +77,7 @@ static inline cubica_status check_stream(FILE *stream, const char *path, cubica_
 cubica_status cubica_output_format(const char *path, const cubica_write_options *options,
                                    const cubica_format **format, cubica_error *error);
 const cubica_options *cubica_outputs_options(const cubica_outputs *outputs);
-cubica_status cubica_outputs_add_note(cubica_outputs *outputs, cubica_error *error, const char *format, ...)
-    PRINTF_LIKE(3);
+[[gnu::format(printf, 3, 4)]]
+cubica_status cubica_outputs_add_note(cubica_outputs *outputs, cubica_error *error, const char *format, ...);
 
 #endif

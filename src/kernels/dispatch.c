@@ -24,7 +24,7 @@ const kernels *cubica_kernels_at(int index, precision precision) {
     if ((supported) && index-- == 0)                                                                         \
         return precision == SINGLE ? &cubica_kernels_##isa##_32 : &cubica_kernels_##isa##_64;
     INSTRUCTION_SETS(OFFER)
-    return NULL;
+    return nullptr;
 }
 
 const kernels *cubica_kernels(precision precision) {

@@ -8,8 +8,6 @@
 
 #include "cubica/signals.h"
 
-#include <stdbool.h>
-
 typedef enum { SINGLE, DOUBLE } precision;
 
 enum {
@@ -106,7 +104,7 @@ typedef struct {
     /* sums[0..3] += u^(3-k) v^k and sums[4..8] += u^(4-k) v^k */
     void (*pair_moments)(const void *u, const void *v, int count, double sums[9]);
 
-    /* Writes g(y), and g'(y) unless `slopes` is NULL, and adds up the first `count` losses and slopes. */
+    /* Writes g(y), and g'(y) unless `slopes` is null, and adds up the first `count` losses and slopes. */
     void (*score)(score_kind kind, const void *parameters, const void *y, void *scores, void *slopes,
                   int count, score_sums *sums);
     /* Counts the first `count` of u = (y - centre) / scale. Bins lie outwards from the middle one, evenly
@@ -114,7 +112,7 @@ typedef struct {
     void (*histogram)(const void *y, int count, double centre, double scale, double *counts);
 
     /* out = x scale - shift, for at most TILE samples in memory, and zeros in the padding. `scale` and
-     * `shift` hold a double for each channel, or are both NULL. */
+     * `shift` hold a double for each channel, or are both null. */
     void (*load)(const cubica_signals *x, const double *scale, const double *shift, tile out);
     /* Writes exactly `count` samples of each row. */
     void (*store)(tile in, int rows, int count, const cubica_buffer *out);
@@ -143,7 +141,7 @@ static inline size_t fourier_scratch_bytes(int length) {
 /* The best table for this processor. Reads the environment, so call it once for a piece of work. */
 const kernels *cubica_kernels(precision precision);
 
-/* Tables 0, 1, ... that this processor can run, narrowest first; NULL past the end. */
+/* Tables 0, 1, ... that this processor can run, narrowest first; null past the end. */
 const kernels *cubica_kernels_at(int index, precision precision);
 
 static inline tile tile_after(const kernels *kernels, tile rows, int64_t samples) {

@@ -14,7 +14,7 @@ enum {
 /* Also prefetches the line that lies `ahead` bytes on from each row of `in`, into the second-level cache. */
 INLINE void product_block(const real *matrix, int rows, int columns, tile in, tile out, int vectors,
                           ptrdiff_t ahead) {
-    vec sums[PRODUCT_ROWS][PRODUCT_VECTORS] = {0};
+    vec sums[PRODUCT_ROWS][PRODUCT_VECTORS] = {};
     for (int column = 0; column < columns; column++) {
         vec x[PRODUCT_VECTORS];
         __builtin_prefetch((const char *)row(in, column) + ahead, 0, 2);
@@ -55,7 +55,7 @@ static void product(const void *matrix, int rows, int columns, tile in, tile out
 }
 
 INLINE void gram_block(tile a, int rows, tile b, int columns, int count, double *sums, ptrdiff_t stride) {
-    vec dots[GRAM_ROWS][GRAM_COLUMNS] = {0};
+    vec dots[GRAM_ROWS][GRAM_COLUMNS] = {};
     for (int t = 0; t < count; t += LANES) {
         vec left[GRAM_ROWS];
         UNROLL for (int i = 0; i < rows; i++) left[i] = vec_pin(vec_load(row(a, i) + t));
@@ -68,8 +68,7 @@ INLINE void gram_block(tile a, int rows, tile b, int columns, int count, double 
 }
 
 /* This block needs every register of AVX2. Inlined, it would lose one to its caller's values. */
-static __attribute__((noinline)) void full_gram_block(tile a, tile b, int count, double *sums,
-                                                      ptrdiff_t stride) {
+[[gnu::noinline]] static void full_gram_block(tile a, tile b, int count, double *sums, ptrdiff_t stride) {
     gram_block(a, GRAM_ROWS, b, GRAM_COLUMNS, count, sums, stride);
 }
 
@@ -113,7 +112,7 @@ static void multiply(tile a, tile b, tile out, int rows, int count) {
 }
 
 INLINE void sum_rows(tile a, int rows, int count, double *sums) {
-    vec totals[4] = {0};
+    vec totals[4] = {};
     for (int t = 0; t < count; t += LANES) {
         UNROLL for (int r = 0; r < rows; r++) totals[r] += vec_load(row(a, r) + t);
     }
@@ -129,7 +128,7 @@ static void row_sums(tile a, int rows, int count, double *sums) {
 
 static void square_sums(tile a, int rows, int count, void *sums) {
     for (int t = 0; t < padded(count); t += LANES) {
-        vec sum = {0};
+        vec sum = {};
         for (int r = 0; r < rows; r++)
             sum += vec_load(row(a, r) + t) * vec_load(row(a, r) + t);
         vec_store((real *)sums + t, sum);
@@ -146,7 +145,7 @@ static void rotate(void *u_row, void *v_row, double cosine, double sine, int cou
 }
 
 static void pair_moments(const void *u_row, const void *v_row, int count, double sums[9]) {
-    vec third[4] = {0}, fourth[5] = {0};
+    vec third[4] = {}, fourth[5] = {};
     for (int t = 0; t < count; t += LANES) {
         vec u = vec_load((const real *)u_row + t), v = vec_load((const real *)v_row + t);
         vec uu = u * u, uv = u * v, vv = v * v;

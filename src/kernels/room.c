@@ -68,7 +68,7 @@ INLINE void mix_sized(tile matrix, int rows, int columns, planes in, planes out,
             phasor x[MAX_MICROPHONES];
             UNROLL for (int j = 0; j < columns; j++) x[j] = entry(frame_of(in, frame), j, bin);
             for (int i = 0; i < rows; i++) {
-                phasor y = {0};
+                phasor y = {};
                 UNROLL for (int j = 0; j < columns; j++) y =
                     add_product(y, entry(matrix, i * columns + j, bin), x[j]);
                 set_entry(frame_of(out, frame), i, bin, y);
@@ -82,7 +82,7 @@ static void mix(tile matrix, int rows, int columns, planes in, planes out, int f
 INLINE void power_sized(tile filter, int channels, planes x, tile weights, tile out, int frames, int bins) {
     for (int frame = 0; frame < frames; frame++)
         for (int bin = 0; bin < padded(bins); bin += LANES) {
-            phasor y = {0};
+            phasor y = {};
             UNROLL for (int j = 0; j < channels; j++) y =
                 add_product(y, entry(filter, j, bin), entry(frame_of(x, frame), j, bin));
             vec weight = vec_load(row(weights, frame) + bin);
@@ -107,7 +107,7 @@ INLINE void add_frames(planes x, int channels, planes weights, int count, int fi
     for (int i = 0; i < channels; i++)
         for (int j = 0; j <= i; j++) {
             phasor sums[MAX_MICROPHONES];
-            UNROLL for (int k = 0; k < count; k++) sums[k] = (phasor){0};
+            UNROLL for (int k = 0; k < count; k++) sums[k] = (phasor){};
             for (int frame = first; frame < stop; frame++) {
                 tile column = frame_of(x, frame);
                 phasor cross = times(entry(column, i, bin), conjugated(entry(column, j, bin)));
@@ -127,7 +127,7 @@ INLINE void add_frames(planes x, int channels, planes weights, int count, int fi
 
 static void finish_covariance(tile sums, int channels, int frames, int bin) {
     const vec share = vec_splat(1 / (real)frames);
-    vec trace = {0};
+    vec trace = {};
     for (int i = 0; i < channels; i++)
         trace += entry(sums, i * channels + i, bin).re * share;
     for (int i = 0; i < channels; i++) {
@@ -163,9 +163,9 @@ typedef struct {
 } pair_form;
 
 INLINE pair_form seen_by(const phasor *u, const phasor *v, tile covariance, int channels, int bin) {
-    pair_form form = {0};
+    pair_form form = {};
     for (int j = 0; j < channels; j++) {
-        phasor left = {0}, right = {0};
+        phasor left = {}, right = {};
         UNROLL for (int i = 0; i < channels; i++) {
             phasor value = entry(covariance, i * channels + j, bin);
             left = add_product(left, u[i], value);
@@ -179,7 +179,7 @@ INLINE pair_form seen_by(const phasor *u, const phasor *v, tile covariance, int 
 }
 
 /* Differences of nearly equal sums are trusted down to this share of them. */
-#define RESOLUTION ((real)(KERNEL_BITS == 32 ? 1e-6 : 1e-14))
+constexpr real RESOLUTION = (real)(KERNEL_BITS == 32 ? 1e-6 : 1e-14);
 
 /* Makes u and v orthonormal under `form`, and returns `other` as the new rows see it. */
 INLINE pair_form orthonormalise(phasor *u, phasor *v, int channels, pair_form form, pair_form other) {

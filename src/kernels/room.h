@@ -12,8 +12,8 @@ enum { MAX_MICROPHONES = 8 };
 
 /* The share of a covariance's trace that is added to its diagonal, to stay positive despite rounding; and
  * what is added besides, for bins that are empty. */
-#define COVARIANCE_LOADING 1e-6
-#define COVARIANCE_FLOOR 1e-12
+constexpr double COVARIANCE_LOADING = 1e-6;
+constexpr double COVARIANCE_FLOOR = 1e-12;
 
 /* Tiles with a row for each frame. Complex channel c takes planes 2c and 2c + 1. */
 typedef struct {

@@ -24,7 +24,7 @@ INLINE vec gather(cubica_type type, const char *first, ptrdiff_t stride, int cou
     case name: {                                                                                             \
         typedef c_type unaligned __attribute__((aligned(1), may_alias));                                     \
         typedef c_type samples __attribute__((vector_size(LANES * sizeof(c_type))));                         \
-        samples found = {0};                                                                                 \
+        samples found = {};                                                                                  \
         if (count == LANES && stride == sizeof(c_type))                                                      \
             memcpy(&found, first, sizeof found);                                                             \
         else                                                                                                 \
@@ -37,7 +37,7 @@ INLINE vec gather(cubica_type type, const char *first, ptrdiff_t stride, int cou
         SAMPLE_TYPES(GATHER)
 #undef GATHER
     }
-    __builtin_unreachable();
+    unreachable();
 }
 
 INLINE vec calibrate(vec raw, const double *scale, const double *shift, int channel) {
@@ -83,7 +83,7 @@ INLINE void load_typed(cubica_type type, ptrdiff_t size, const cubica_signals *x
             vec_store(row(out, channel) + t,
                       calibrate(gather(type, samples + t * stride, stride, LANES), scale, shift, channel));
         for (; t < padded(count); t += LANES) {
-            vec rest = t < count ? gather(type, samples + t * stride, stride, count - t) : (vec){0};
+            vec rest = t < count ? gather(type, samples + t * stride, stride, count - t) : (vec){};
             vec_store(row(out, channel) + t,
                       vec_keep(vec_first_lanes(count - t), calibrate(rest, scale, shift, channel)));
         }
@@ -128,8 +128,8 @@ static void load(const cubica_signals *x, const double *scale, const double *shi
         load_any(x, scale, shift, out);
         return;
     }
-    _Alignas(vec) real interleaved[FEW * TILE];
-    load_any(&(cubica_signals){x->data, x->type, values, 1, size}, NULL, NULL, (tile){interleaved});
+    alignas(vec) real interleaved[FEW * TILE];
+    load_any(&(cubica_signals){x->data, x->type, values, 1, size}, nullptr, nullptr, (tile){interleaved});
     memset(interleaved + padded(values), 0, (padded(count) * x->channels - padded(values)) * sizeof(real));
     WITH_CONSTANT(channels, x->channels, FEW, deal(interleaved, channels, count, scale, shift, out))
 }

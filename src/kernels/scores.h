@@ -21,7 +21,7 @@ INLINE void find_tanh_sizes(real a, const real *y, int vectors, vec *sizes) {
     }
     UNROLL for (int v = 0; v < vectors; v++) r[v] = vec_pin(r[v] * rate - (shifted[v] - ROUNDER));
     UNROLL for (int v = 0; v < vectors; v++) {
-        vec parts[2] = {0};
+        vec parts[2] = {};
         double coefficient = 1;
         UNROLL for (int k = PADE_ORDER; k >= 0; k--) {
             parts[k % 2] = k >= PADE_ORDER - 1 ? vec_splat((real)coefficient)
@@ -89,8 +89,8 @@ typedef struct {
 INLINE void score_vectors(score_kind kind, const real *restrict parameters, const real *y,
                           real *restrict scores, real *restrict slopes, int t, int vectors, int live,
                           running_sums *sums) {
-    ivec pieces[ABREAST] = {0};
-    vec tanh_sizes[ABREAST] = {0};
+    ivec pieces[ABREAST] = {};
+    vec tanh_sizes[ABREAST] = {};
     if (kind == SCORE_TANH)
         find_tanh_sizes(parameters[0], y + t, vectors, tanh_sizes);
     if (kind == SCORE_SPLINE)
@@ -114,12 +114,12 @@ INLINE void score_vectors(score_kind kind, const real *restrict parameters, cons
 INLINE void score_row(score_kind kind, const real *restrict parameters, const real *y, real *restrict scores,
                       real *restrict slopes, int count, score_sums *sums) {
     enum { FACTORS = 64, GROUP = ABREAST * LANES }; /* that many twos do not overflow */
-    running_sums running = {0};
+    running_sums running = {};
     for (int t = 0; t < padded(count);) {
         int stop = t + FACTORS * LANES < padded(count) ? t + FACTORS * LANES : padded(count);
         running.factors = vec_splat(1);
         for (; !slopes && t < stop && t + GROUP <= count; t += GROUP)
-            score_vectors(kind, parameters, y, scores, NULL, t, ABREAST, GROUP, &running);
+            score_vectors(kind, parameters, y, scores, nullptr, t, ABREAST, GROUP, &running);
         for (; slopes && t < stop && t + GROUP <= count; t += GROUP)
             score_vectors(kind, parameters, y, scores, slopes, t, ABREAST, GROUP, &running);
         for (; t < stop; t += LANES)
@@ -133,7 +133,7 @@ INLINE void score_row(score_kind kind, const real *restrict parameters, const re
 
 static void score_bands(real floor, const real *y, real *scores, real *slopes, score_sums *sums) {
     for (int band = 0; band < BANDS; band += LANES) {
-        vec energy = {0};
+        vec energy = {};
         for (int t = band; t < TILE; t += BANDS)
             energy += vec_load(y + t) * vec_load(y + t);
         vec variance = energy / (real)BAND_WIDTH + floor, weight = 1 / variance;
@@ -165,7 +165,7 @@ static void score(score_kind kind, const void *parameters, const void *y, void *
 /* A float's bits rise evenly within each octave, so they are the bin. */
 static void histogram(const void *y, int count, double centre, double scale, double *counts) {
     enum { MIDDLE = HISTOGRAM_BINS / 2, OCTAVE_BITS = 6 };
-    _Static_assert(1 << OCTAVE_BITS == BINS_AN_OCTAVE, "bins are the mantissa's leading bits");
+    static_assert(1 << OCTAVE_BITS == BINS_AN_OCTAVE, "bins are the mantissa's leading bits");
     const vec outermost = vec_splat((real)((1 << MIDDLE / BINS_AN_OCTAVE) - 1));
     real_bits bins[TILE];
     for (int t = 0; t < count; t += LANES) {

@@ -23,7 +23,7 @@ INLINE cvec complex_turn(cvec a, double cosine, double sine) {
 INLINE void rows_to_lanes(tile in, int rows, int count, vec *out, int step) {
     for (int t = 0; t < count; t += LANES) {
         vec square[LANES];
-        UNROLL for (int i = 0; i < LANES; i++) square[i] = i < rows ? vec_load(row(in, i) + t) : (vec){0};
+        UNROLL for (int i = 0; i < LANES; i++) square[i] = i < rows ? vec_load(row(in, i) + t) : (vec){};
         vec_transpose(square);
         UNROLL for (int i = 0; i < LANES; i++) out[(t + i) * step] = square[i];
     }
@@ -122,7 +122,7 @@ static void inverse_fourier(const fourier_tables *tables, tile re, tile im, int 
     for (int r = 0; r < rows; r += LANES) {
         rows_to_lanes(tile_from(re, r), rows - r, padded(points + 1), scratch, 2);
         rows_to_lanes(tile_from(im, r), rows - r, padded(points + 1), (vec *)scratch + 1, 2);
-        first[0].im = first[points].im = (vec){0};
+        first[0].im = first[points].im = (vec){};
         conjugate(first, points);
         untangle(tables, first, 1 / (real)tables->length);
         cvec *z = complex_fourier(tables, first, second);

@@ -16,7 +16,7 @@
 #define KERNEL_NAME(name, isa, bits) KERNEL_NAME_(name, isa, bits)
 #define KERNEL(name) KERNEL_NAME(name, KERNEL_ISA, KERNEL_BITS)
 
-#define INLINE static inline __attribute__((always_inline))
+#define INLINE [[gnu::always_inline]] static inline
 #define UNROLL _Pragma("GCC unroll 16")
 #define LANES (KERNEL_BYTES * 8 / KERNEL_BITS)
 
@@ -83,11 +83,7 @@ typedef real_bits ivec __attribute__((vector_size(KERNEL_BYTES))); /* a comparis
 #define X86(operation) _mm256_##operation##_pd
 #endif
 
-#ifdef __clang__
-#define SHUFFLE(a, b, lanes) __builtin_shufflevector(a, b, lanes)
-#else
-#define SHUFFLE(a, b, lanes) __builtin_shuffle(a, b, (ivec){lanes})
-#endif
+#define SHUFFLE __builtin_shufflevector
 
 /* Runs the statement with `constant` equal to `value`, which is from 1 to `most` <= 6, so that loops over it
  * unroll and their vectors stay in registers. */
@@ -123,7 +119,7 @@ INLINE void vec_store(real *values, vec v) {
 }
 
 INLINE vec vec_splat(real value) {
-    return value - (vec){0};
+    return value - (vec){};
 }
 
 /* Keeps a loaded vector in a register: GCC would otherwise load it again for each use. */
@@ -243,8 +239,8 @@ INLINE void vec_transpose(vec v[LANES]) {
 
 /* table[index] for each lane. `size` is a constant, and the table is readable up to the next multiple of
  * LANES. */
-INLINE vec vec_lookup(const real *table, int size, ivec index) {
-    vec found = {0};
+INLINE vec vec_lookup(const real *table, [[maybe_unused]] int size, ivec index) {
+    vec found = {};
 #if KERNEL_BYTES == 64
     UNROLL for (int start = 0; start < size; start += 2 * LANES) {
         vec part = size - start <= LANES ? X86(permutexvar)((__m512i)index, vec_load(table + start))
@@ -258,7 +254,6 @@ INLINE vec vec_lookup(const real *table, int size, ivec index) {
         found = start ? (vec)X86(blendv)(part, found, (vec)(index - start)) : part;
     }
 #else
-    (void)size;
     UNROLL for (int lane = 0; lane < LANES; lane++) found[lane] = table[index[lane]];
 #endif
     return found;
@@ -272,8 +267,8 @@ INLINE vec vec_sqrt(vec v) {
 }
 
 /* Adding this to a small number rounds it, and leaves the integer in the low bits. */
-#define ROUNDER ((real)((real_bits)3 << (MANTISSA_BITS - 1)))
-#define LN2 0.693147180559945309417
+constexpr real ROUNDER = (real_bits)3 << (MANTISSA_BITS - 1);
+constexpr double LN2 = 0.693147180559945309417;
 
 /* For x <= 0. Stops at exp(-60), so that no product of it is a slow subnormal. */
 INLINE vec vec_exp(vec x) {
@@ -295,7 +290,7 @@ INLINE vec vec_exp(vec x) {
 INLINE vec vec_log(vec x) {
     ivec exponent = ((ivec)x - (ivec)vec_splat((real)0.7071067811865476)) >> MANTISSA_BITS;
     vec mantissa = (vec)((ivec)x - exponent * ((real_bits)1 << MANTISSA_BITS));
-    vec ratio = (mantissa - 1) / (mantissa + 1), sum = {0};
+    vec ratio = (mantissa - 1) / (mantissa + 1), sum = {};
     UNROLL for (int term = LOG_TERMS - 1; term >= 0; term--) sum =
         sum * (ratio * ratio) + (real)(2.0 / (2 * term + 1));
     return ((vec)(exponent + (ivec)vec_splat(ROUNDER)) - ROUNDER) * (real)LN2 + ratio * sum;

@@ -3,7 +3,7 @@
 #include <math.h>
 
 static const double *unit_circle(job *job, int count, double step) {
-    double(*points)[2] = cubica_allocate(job, count, sizeof *points);
+    double (*points)[2] = cubica_allocate(job, count, sizeof *points);
     for (int k = 0; k < count; k++) {
         points[k][0] = cos(step * k);
         points[k][1] = sin(step * k);

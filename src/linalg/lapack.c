@@ -16,7 +16,7 @@ static void unlock(void) {
     pthread_mutex_unlock(&lapack_mutex);
 }
 
-__attribute__((constructor)) static void prepare_for_fork(void) {
+[[gnu::constructor]] static void prepare_for_fork(void) {
     pthread_atfork(lock, unlock, unlock);
 }
 
@@ -90,7 +90,7 @@ matrix cubica_inverse(job *job, matrix square) {
     int n = square.rows, work_size = 64 * n, info = 0, *pivots = NEW(job, int, n);
     double *work = cubica_allocate(job, work_size, sizeof(double));
     if (!factorise(result, pivots))
-        return (matrix){NULL, n, n};
+        return (matrix){nullptr, n, n};
     lock();
     dgetri_(&n, result.values, &n, pivots, work, &work_size, &info);
     unlock();

@@ -115,7 +115,7 @@ void cubica_rotate_rows(matrix m, int i, int j, double angle) {
 
 double cubica_inner(matrix a, matrix b) {
     enum { CHAINS = 8 }; /* independent sums, which the compiler may put in vectors */
-    double sums[CHAINS] = {0}, total = 0;
+    double sums[CHAINS] = {}, total = 0;
     size_t i = 0;
     for (; i + CHAINS <= entries(a); i += CHAINS)
         for (int chain = 0; chain < CHAINS; chain++)

@@ -67,7 +67,7 @@ decomposition cubica_singular_values(job *job, matrix square);
 matrix cubica_symmetric_power(job *job, matrix symmetric, double power);
 /* -infinity if singular. */
 double cubica_log_determinant(job *job, matrix square);
-/* Has NULL values if singular. */
+/* Has null values if singular. */
 matrix cubica_inverse(job *job, matrix square);
 /* Replaces each row b of `sides` by the x with symmetric x = b, and spoils `symmetric`. False unless that
  * is positive definite. */

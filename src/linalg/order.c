@@ -2,7 +2,6 @@
 
 #include "base/random.h"
 
-#include <stdbool.h>
 #include <stdlib.h>
 
 static int by_value(const void *a, const void *b) {

@@ -44,5 +44,5 @@ const method cubica_adaptive_methods[] = {
      "",
      separate,
      .screened = true},
-    {{0}},
+    {},
 };

@@ -10,13 +10,16 @@ enum { FEWEST_TILES = 4 };
 enum { TRIAL_STEPS = 40, MOST_TRIALS = 3 };
 
 /* Two fits of a true model disagree by about 0.7; see `disagreement`. */
-static const double MOST_DISAGREEMENT = 2.5;
+constexpr double MOST_DISAGREEMENT = 2.5;
 
-static const double RESOLVED_LEAK = 0.003;
+constexpr double RESOLVED_LEAK = 0.003;
 
 /* In dB of predicted SIR: a gain that no false model shows, gains beyond the prediction's error for the mean
  * source and for any one, and what a fit of mere noise can reach. */
-static const double DECISIVE_GAIN = 15, CLEAR_GAIN = 3, CLEAR_GAIN_OF_ONE = 9, SIR_BY_CHANCE = 10;
+constexpr double DECISIVE_GAIN = 15;
+constexpr double CLEAR_GAIN = 3;
+constexpr double CLEAR_GAIN_OF_ONE = 9;
+constexpr double SIR_BY_CHANCE = 10;
 
 static double negentropy(const learned *models, int source) {
     return fmax(log(2 * M_PI * M_E) / 2 - models->entropies[source], 0);
@@ -119,7 +122,7 @@ static bool allow_for_noise(fit *fit, const learned *models, band_survey bands) 
         has_quiet_tiles |= bands.gains[i] > slight_structure;
     }
     matrix noise =
-        has_quiet_tiles && bands.least_noise > audible_noise ? cubica_find_sensor_noise(fit) : (matrix){0};
+        has_quiet_tiles && bands.least_noise > audible_noise ? cubica_find_sensor_noise(fit) : (matrix){};
     if (!noise.values)
         return false;
     struct fit trial = *fit;
@@ -174,7 +177,7 @@ static bool is_predicted_worse(const fit *trial, const fit *first, int source) {
 /* Gives each source that the trial made worse its density back. Returns whether there were any. */
 static bool spare_spoilt_sources(const fit *trial, const fit *first, learned *models) {
     const matrix change = change_between(first, trial);
-    const bool *remixed = NULL; /* most trials move no source far, and are spared its passes */
+    const bool *remixed = nullptr; /* most trials move no source far, and are spared its passes */
     bool any = false;
     for (int i = 0; i < change.rows; i++) {
         if (!models->in_bands[i] || 1 - square(AT(change, i, i)) < RESOLVED_LEAK)
@@ -238,11 +241,11 @@ static void separate(fit *fit) {
     learned models = cubica_learn_densities(fit);
     fit->chosen = "adaptive";
     const char *reason = choose(fit, &models);
-    cubica_remark(fit->remarks, NULL, "auto chose %s: %s", fit->chosen, reason);
+    cubica_remark(fit->remarks, nullptr, "auto chose %s: %s", fit->chosen, reason);
     warn_if_convolutive(fit);
 }
 
 const method cubica_auto_methods[] = {
     {{"auto", "the default: whichever method separates this input best"}, "", separate, .screened = true},
-    {{0}},
+    {},
 };

@@ -3,7 +3,7 @@
 #include "methods/ladder.h"
 
 /* Below this, a band's variance is the tiles' own rounding. */
-static const double LEAST_FLOOR = 1e-11;
+constexpr double LEAST_FLOOR = 1e-11;
 
 static score_pass_sums measure_bands(job *job, const dataset *data, matrix unmixing, const double *floors) {
     scores bands = cubica_new_scores(job, unmixing.rows, 1);
@@ -23,7 +23,7 @@ static double floor_above(double noise) {
 void cubica_learn_floors(const fit *fit, const dataset *data, const bool *in_bands, const scores *scores) {
     job *job = fit->job;
     const matrix unmixing = fit->unmixing;
-    double *floors = measure_bands(job, data, unmixing, NULL).slopes.values;
+    double *floors = measure_bands(job, data, unmixing, nullptr).slopes.values;
     for (int i = 0; i < unmixing.rows; i++)
         floors[i] = floor_above(1 / floors[i]);
     matrix gradient = measure_bands(job, data, unmixing, floors).gradient;
@@ -42,7 +42,7 @@ band_survey cubica_survey_bands(const fit *fit, int freedom) {
     job *job = fit->job;
     matrix unit = cubica_clone(job, fit->unmixing);
     cubica_unit_variance(job, unit, fit->input.covariance);
-    score_pass_sums means = measure_bands(job, &fit->input.white, unit, NULL);
+    score_pass_sums means = measure_bands(job, &fit->input.white, unit, nullptr);
     /* The zeros that pad the last tile lower its variances. */
     const double samples = (double)banded_samples(&fit->input.white), tiles = ceil(samples / TILE);
     const double padding = -log(samples / TILE - (tiles - 1)) / 2 / tiles;

@@ -8,5 +8,5 @@ const method cubica_convolutive_methods[] = {
     {{"ilrma", "microphones in a room: low-rank spectral models", true},
      "frame_seconds bases",
      .separate_room = cubica_fit_ilrma},
-    {{0}},
+    {},
 };

@@ -50,7 +50,7 @@ void cubica_sort_crowd_by_lags(const fit *fit, crowd crowd) {
                     WINDOWS};
     matrix covariances = cubica_lagged_covariances(job, &fit->input.white, &request);
     matrix turn = cubica_diagonalise_covariances(job, covariances, cubica_identity(job, crowd.size), rough,
-                                                 &(outcome){0});
+                                                 &(outcome){});
     put_back(fit, crowd, cubica_times(job, turn, request.unmixing));
     cubica_release(job, mark);
 }

@@ -23,7 +23,7 @@ static void *samples_of(const pairwise *p, int row, int64_t first) {
 
 static pair_moments measure_pair(const pairwise *p, int i, int j) {
     const int64_t samples = dataset_samples(&p->fit->input.white);
-    double sums[9] = {0};
+    double sums[9] = {};
     for (int64_t t = 0; t < samples; t += TILE)
         p->kernels->pair_moments(samples_of(p, i, t), samples_of(p, j, t), (int)MIN(TILE, samples - t), sums);
     cubica_scale((matrix){sums, 1, 9}, 1 / (double)samples);
@@ -143,5 +143,5 @@ const method cubica_cubica_methods[] = {
     {{"cubica3", "CuBICA on third-order cumulants"}, OPTIONS, separate, &(contrast_kind){true, false}},
     /* Comon's quartic has the same best root as the exact fourth-order contrast. */
     {{"comon", "Comon's COM2"}, OPTIONS, separate, &(contrast_kind){false, true}},
-    {{0}},
+    {},
 };

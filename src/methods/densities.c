@@ -3,7 +3,7 @@
 enum { MOST_STEPS = 1000, MOST_ROUGH_STEPS = 60, MOST_FLIPS = 8, CURVATURE_PERIOD = 8 };
 
 /* Naik's sign(y) has no slope to guide a step, so it is rounded off within about 1/50 of a deviation. */
-static const double SIGN_SHARPNESS = 50;
+constexpr double SIGN_SHARPNESS = 50;
 
 scores cubica_fixed_scores(const fit *fit, const char *name) {
     double alpha = fit->options->alpha > 0 ? fit->options->alpha : 1;
@@ -75,8 +75,8 @@ static bool switch_by_kurtosis(const fit *fit, const rung *rung, const scores *s
 
 static outcome solve_switching(const fit *fit, const rung *rung, likelihood *likelihood,
                                descent_limits limits) {
-    outcome result = {0};
-    likelihood->revise = NULL;
+    outcome result = {};
+    likelihood->revise = nullptr;
     for (int round = 0; round < MOST_FLIPS && result.iterations < limits.max_iterations; round++) {
         if (!switch_by_kurtosis(fit, rung, &likelihood->scores) && round > 0)
             break;
@@ -104,7 +104,7 @@ static outcome solve_rung(fit *fit, const rung *rung, void *context) {
                              density->orthogonal,
                              density->residual,
                              textbook ? !density->orthogonal : CURVATURE_PERIOD,
-                             density->extended ? flip_signs : NULL,
+                             density->extended ? flip_signs : nullptr,
                              choice,
                              !textbook && !density->orthogonal};
     if (fit->options->score)

@@ -7,7 +7,7 @@
 #define DROP_IN_OPTIONS "start whiten centre canonical score alpha"
 
 typedef struct {
-    const char *name; /* a density or a nonlinearity; NULL for tanh */
+    const char *name; /* a density or a nonlinearity; null for tanh */
     bool orthogonal, extended;
     residual_kind residual;
     double tolerance; /* on all samples */

@@ -89,5 +89,5 @@ static void separate(fit *fit) {
 
 const method cubica_fastica_methods[] = {
     {{"fastica", "FastICA, symmetric or by deflation"}, "algorithm nonlinearity " DROP_IN_OPTIONS, separate},
-    {{0}},
+    {},
 };

@@ -25,5 +25,5 @@ static const char OPTIONS[] =
 const method cubica_infomax_methods[] = {
     {{"infomax", "the extended Infomax likelihood"}, OPTIONS, separate, &(bool){false}},
     {{"picard", "Picard-O: the same likelihood with uncorrelated sources"}, OPTIONS, separate, &(bool){true}},
-    {{0}},
+    {},
 };

@@ -64,5 +64,5 @@ static void separate(fit *fit) {
 
 const method cubica_jade_methods[] = {
     {{"jade", "joint diagonalisation of fourth-order cumulant matrices"}, "", separate},
-    {{0}},
+    {},
 };

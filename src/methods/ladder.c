@@ -8,7 +8,7 @@ enum { FEWEST_SAMPLES = 4096, SAMPLES_A_SOURCE = 128, GROWTH = 8, LEAST_SAVING =
 enum { MOST_EXTRA_VALUES = 2 << 20 };
 
 /* A variance that grows by this much from one rung to the next is a spike that the subsample missed. */
-static const double SPIKE_GROWTH = 3;
+constexpr double SPIKE_GROWTH = 3;
 
 static double *variances(job *job, matrix unmixing, matrix covariance) {
     matrix weighted = cubica_times(job, unmixing, covariance);
@@ -98,7 +98,7 @@ bool cubica_measure_rung(const fit *fit, rung *rung) {
         dataset_samples(rung->data) * fit->unmixing.rows > MOST_EXTRA_VALUES)
         return false;
     cubica_keep_resident(job, rung->data, TIME);
-    rung->covariance = cubica_second_moments(job, rung->data, (matrix){0});
+    rung->covariance = cubica_second_moments(job, rung->data, (matrix){});
     matrix shifted = cubica_clone(job, rung->covariance);
     cubica_add_scaled(shifted, -1e-6, fit->input.covariance);
     return cubica_solve_positive(shifted, cubica_zeros(job, 1, shifted.rows));
@@ -131,5 +131,5 @@ void cubica_climb_ladder(fit *fit, bool keeps_covariance, rung_solver solve, voi
 }
 
 void cubica_climb_first_rung(fit *fit, rung_solver solve) {
-    climb(fit, true, 1, solve, NULL);
+    climb(fit, true, 1, solve, nullptr);
 }

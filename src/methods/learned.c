@@ -8,7 +8,9 @@ enum { FRUITLESS_ROUNDS = 2 };
 
 /* For `allowed_information`. Far past the last, a score resolves single bins, and its integral has false
  * wells. */
-static const double FIRST_INFORMATION = 25, INFORMATION_GROWTH = 8, MOST_INFORMATION = 200;
+constexpr double FIRST_INFORMATION = 25;
+constexpr double INFORMATION_GROWTH = 8;
+constexpr double MOST_INFORMATION = 200;
 
 learned cubica_new_learned(fit *fit) {
     job *job = fit->job;
@@ -62,8 +64,7 @@ static histogram histogram_of(const density_lesson *lesson, int i) {
                        lesson->samples};
 }
 
-static void learn_density(void *context, int64_t index, int thread) {
-    (void)thread;
+static void learn_density(void *context, int64_t index, [[maybe_unused]] int thread) {
     const density_lesson *lesson = context;
     const learned *l = lesson->learned;
     const int i = (int)index;

@@ -21,7 +21,7 @@ typedef struct fit {
 
     matrix unmixing; /* on the white data; comes as the options' start, or the identity. Any scale will do */
     outcome outcome;
-    matrix leaks; /* see solvers/trust.h; NULL values if not predicted */
+    matrix leaks; /* see solvers/trust.h; null values if not predicted */
 
     /* Only some methods set these. */
     const char *chosen;
@@ -71,7 +71,7 @@ static inline int iterations_or(const fit *fit, int otherwise) {
 
 /* Given a start, a method takes the textbook's steps from there, and nothing more. */
 static inline bool follows_textbook(const fit *fit) {
-    return fit->input.start.values != NULL;
+    return fit->input.start.values != nullptr;
 }
 
 /* Sets fit->leaks. A caller's own score cannot give its curvature. */

@@ -6,13 +6,14 @@
 enum { NOISE_ROUNDS = 4, MOST_STEPS = 40 };
 
 /* However noisy a direction is, a little of it counts as signal, which keeps the outputs distinct. */
-static const double MOST_NOISE = 0.97;
+constexpr double MOST_NOISE = 0.97;
 
 /* Quiet bands hold little but noise, so a floor on each variance takes their weight away. */
-static const double FLOOR_OVER_NOISE = 20;
+constexpr double FLOOR_OVER_NOISE = 20;
 
 /* The first is a share of the mean slope, and keeps a very noisy output from leaping. */
-static const double LEAST_CURVATURE = 0.003, LONGEST_STEP = 0.3;
+constexpr double LEAST_CURVATURE = 0.003;
+constexpr double LONGEST_STEP = 0.3;
 
 /* The mean covariance of the bands that are quiet, as measured against `noise`. Even a little padding would
  * make a last tile the quietest. */
@@ -49,7 +50,7 @@ matrix cubica_find_sensor_noise(const fit *fit) {
     double in_outputs = largest_correlation(cubica_congruent(job, fit->unmixing, noise));
     if (!(cubica_largest_entry(noise) > 0) || in_channels > 0.8 ||
         in_outputs < fmax(in_channels / 2, by_chance))
-        return (matrix){0};
+        return (matrix){};
     decomposition eigen = cubica_eigensystem(job, noise);
     for (int i = 0; i < noise.rows; i++)
         cubica_scale(matrix_rows(eigen.vectors, i, 1), sqrt(fmin(fmax(eigen.values[i], 0), MOST_NOISE)));
@@ -95,7 +96,7 @@ static outcome remove_bias(const fit *fit, matrix noise, const bool *pure_noise,
     job *job = fit->job;
     const dataset *data = &fit->input.white;
     const matrix unmixing = fit->unmixing;
-    outcome result = {0};
+    outcome result = {};
     job_mark mark = cubica_mark(job);
     while (!result.converged && result.iterations < iterations_or(fit, MOST_STEPS)) {
         result.iterations++;
@@ -152,7 +153,7 @@ bool cubica_separate_from_noise(fit *fit, matrix noise) {
 double cubica_clarity(const fit *fit) {
     const int k = fit->unmixing.rows;
     cubica_unit_variance(fit->job, fit->unmixing, fit->input.covariance);
-    scores tanh = cubica_fixed_scores(fit, NULL);
+    scores tanh = cubica_fixed_scores(fit, nullptr);
     pass request = {PASS_SCORE, .unmixing = fit->unmixing};
     score_pass_sums means =
         cubica_score_sums(cubica_score_means(fit->job, &fit->input.white, &tanh, &request).values, 0, k);

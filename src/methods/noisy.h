@@ -6,7 +6,7 @@
 
 #include "methods/method.h"
 
-/* The covariance of the white data where all sources are quiet; or NULL values, if that is rather the
+/* The covariance of the white data where all sources are quiet; or null values, if that is rather the
  * sources' own floor, which is correlated among the channels and not among the outputs. */
 matrix cubica_find_sensor_noise(const fit *fit);
 

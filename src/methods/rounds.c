@@ -16,11 +16,11 @@ enum { BANDED_PATIENCE = 4, LAST_BANDED_STEPS = 100 };
 
 /* A density that is this much sharper than a Gaussian is fitted no closer than that: heavy tails make the
  * last digits of the likelihood rough, and slow to descend. */
-static const double SHARPEST_DENSITY = 100;
+constexpr double SHARPEST_DENSITY = 100;
 
 /* In nats, for each entry of a row. A row's sampling error is worth 0.5. Single spikes can keep the gradient
  * large long after there is no more than this to gain. */
-static const double SLIGHT_GAIN = 0.05;
+constexpr double SLIGHT_GAIN = 0.05;
 
 /* The square of the change between two unmixings in units of its sampling error, for the source that moved
  * most. Among hundreds, relearning always jolts one or another, so the measure then tends to the mean

@@ -5,7 +5,7 @@
 #include "solvers/cumulants.h"
 
 /* A narrow bell sees the middle of a density, where the cumulants see its tails. */
-static const double BELL_SHARPNESS = 4;
+constexpr double BELL_SHARPNESS = 4;
 
 /* Sorts the rows by a statistic. Returns how many stay under `sure`. */
 static int strongest_first(job *job, const double *statistics, double sure, matrix rows) {
@@ -38,11 +38,10 @@ int cubica_search_roughly(const fit *fit, const rung *rung, matrix rows) {
     return strongest_first(job, jarque_bera, 100 + 2 * k, rows);
 }
 
-static outcome only_start(fit *fit, const rung *rung, void *context) {
-    (void)context;
+static outcome only_start(fit *fit, const rung *rung, void *) {
     if (rung->first)
         cubica_search_roughly(fit, rung, fit->unmixing);
-    return (outcome){0};
+    return (outcome){};
 }
 
 void cubica_start_on_subsample(fit *fit) {

@@ -18,5 +18,5 @@ static void separate(fit *fit) {
 
 const method cubica_sobi_methods[] = {
     {{"sobi", "second order: sources with different spectra"}, "lags lags_ms", separate},
-    {{0}},
+    {},
 };

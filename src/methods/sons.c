@@ -31,7 +31,7 @@ static matrix square_row(matrix rows, int row, int size) {
 }
 
 /* White sensor noise adds nothing to a lagged covariance, so a positive definite blend of those whitens the
- * sources alone. Returns NULL values if none is found: a source that is itself white allows none. */
+ * sources alone. Returns null values if none is found: a source that is itself white allows none. */
 static matrix robust_whitening(const windowed *w) {
     enum { MOST_STEPS = 100 };
     job *job = w->fit->job;
@@ -54,7 +54,7 @@ static matrix robust_whitening(const windowed *w) {
         cubica_add_scaled(weights, 1, ascent);
         cubica_release(job, mark);
     }
-    return (matrix){0};
+    return (matrix){};
 }
 
 /* The lagged correlations that are left between the outputs, over the whole recording. */
@@ -85,7 +85,7 @@ static void try_robust_whitening(const windowed *w, bool forced) {
     matrix whitening = robust_whitening(w);
     if (!whitening.values) {
         if (forced)
-            cubica_remark(fit->remarks, NULL,
+            cubica_remark(fit->remarks, nullptr,
                           "robust whitening is impossible, as a source has no autocorrelation at "
                           "these lags; ordinary whitening was used, with lag 0");
         return;
@@ -98,7 +98,7 @@ static void try_robust_whitening(const windowed *w, bool forced) {
     fit->unmixing = unmixing;
     fit->outcome = outcome;
     if (!forced)
-        cubica_remark(fit->remarks, NULL, "robust whitening was used, as it fits these data far better");
+        cubica_remark(fit->remarks, nullptr, "robust whitening was used, as it fits these data far better");
 }
 
 static void separate(fit *fit) {
@@ -123,5 +123,5 @@ const method cubica_sons_methods[] = {
     {{"sons", "second order: spectra or power that change with time"},
      "lags lags_ms windows robust",
      separate},
-    {{0}},
+    {},
 };

@@ -39,5 +39,5 @@ static void separate(fit *fit) {
 
 const method cubica_spectral_methods[] = {
     {{"spectral", "Gaussian likelihood on time-frequency tiles"}, "", separate, .screened = true},
-    {{0}},
+    {},
 };

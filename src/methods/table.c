@@ -21,52 +21,55 @@ typedef struct {
 #define OPTION(member, type) #member, CUBICA_OPTION_##type, offsetof(cubica_options, member)
 
 static const option OPTIONS[] = {
-    {{OPTION(components, INT), NULL, "how many sources to find; default: the rank of the data"},
+    {{OPTION(components, INT), nullptr, "how many sources to find; default: the rank of the data"},
      CUBICA_MAX_CHANNELS},
-    {{OPTION(tolerance, REAL), NULL,
+    {{OPTION(tolerance, REAL), nullptr,
       "the step or gradient that counts as converged; default: well inside the sampling error"},
      10},
-    {{OPTION(max_iterations, INT), NULL, "give up after this many steps"}, 1e9},
+    {{OPTION(max_iterations, INT), nullptr, "give up after this many steps"}, 1e9},
     {{OPTION(precision, CHOICE), "single double",
       "of the samples in a pass; default: single, unless the tolerance is under 1e-6"}},
-    {{OPTION(decimate, INT), NULL, "fit on every n-th sample"}, 1e6},
-    {{OPTION(bootstrap, INT), NULL, "refit this many block resamples, for each component's stability"}, 1000},
-    {{OPTION(threads, INT), NULL, "default: every core; results are the same for any number"}, 1024},
+    {{OPTION(decimate, INT), nullptr, "fit on every n-th sample"}, 1e6},
+    {{OPTION(bootstrap, INT), nullptr, "refit this many block resamples, for each component's stability"},
+     1000},
+    {{OPTION(threads, INT), nullptr, "default: every core; results are the same for any number"}, 1024},
     {{OPTION(schedule, CHOICE), "matrix pairwise",
       "turn all pairs at once, or one by one as the paper does"}},
-    {{OPTION(sweeps, INT), NULL,
+    {{OPTION(sweeps, INT), nullptr,
       "pairwise: exactly this many sweeps; default: until no angle exceeds the tolerance"},
      1e4},
-    {{OPTION(trace, FLAG), NULL, "pairwise: keep each rotation's pair, angle, A4 and A8 in the model"}},
+    {{OPTION(trace, FLAG), nullptr, "pairwise: keep each rotation's pair, angle, A4 and A8 in the model"}},
     {{OPTION(algorithm, CHOICE), "symmetric deflation", "find all sources together, or one after another"}},
     {{OPTION(nonlinearity, CHOICE), "logcosh exp cube skew", "FastICA's contrast; default logcosh"}},
     {{OPTION(density, CHOICE), "tanh logistic exp cube switching", "the sources' score; default tanh"}},
-    {{OPTION(alpha, REAL), NULL, "the sharpness of the tanh or exp score; default 1"}, 1e3},
-    {{OPTION(orthogonal, FLAG), NULL, "keep the sources uncorrelated; default: picard yes, infomax no"}},
-    {{OPTION(extended, FLAG), NULL, "let each source be sub- or super-Gaussian; default yes"}},
-    {{OPTION(history, INT), NULL, "steps that L-BFGS remembers", true}, 1000},
-    {{OPTION(line_searches, INT), NULL, "halvings of a step", true}, 1000},
-    {{OPTION(curvature_floor, REAL), NULL, "the least eigenvalue of the preconditioner", true}, 1e6},
-    {{OPTION(lags, LIST), NULL, "in samples; default: close together at first, then further apart"}},
-    {{OPTION(lags_ms, LIST), NULL, "lags in milliseconds, if the sample rate is known"}},
-    {{OPTION(windows, INT), NULL, "stretches of time with covariances of their own"}, 1e4},
-    {{OPTION(robust, FLAG), NULL, "whiten by lagged covariances; default: if sensor noise makes that help"}},
-    {{OPTION(frame_seconds, REAL), NULL,
+    {{OPTION(alpha, REAL), nullptr, "the sharpness of the tanh or exp score; default 1"}, 1e3},
+    {{OPTION(orthogonal, FLAG), nullptr, "keep the sources uncorrelated; default: picard yes, infomax no"}},
+    {{OPTION(extended, FLAG), nullptr, "let each source be sub- or super-Gaussian; default yes"}},
+    {{OPTION(history, INT), nullptr, "steps that L-BFGS remembers", true}, 1000},
+    {{OPTION(line_searches, INT), nullptr, "halvings of a step", true}, 1000},
+    {{OPTION(curvature_floor, REAL), nullptr, "the least eigenvalue of the preconditioner", true}, 1e6},
+    {{OPTION(lags, LIST), nullptr, "in samples; default: close together at first, then further apart"}},
+    {{OPTION(lags_ms, LIST), nullptr, "lags in milliseconds, if the sample rate is known"}},
+    {{OPTION(windows, INT), nullptr, "stretches of time with covariances of their own"}, 1e4},
+    {{OPTION(robust, FLAG), nullptr,
+      "whiten by lagged covariances; default: if sensor noise makes that help"}},
+    {{OPTION(frame_seconds, REAL), nullptr,
       "the length of a Fourier frame; about the room's reverberation time"},
      10},
-    {{OPTION(bases, INT), NULL, "spectral patterns for each source"}, 256},
-    {{OPTION(start, LIST), NULL, "a components x channels matrix to take the textbook's steps from", true}},
-    {{OPTION(whiten, FLAG), NULL, "no: the samples are white already", true}},
-    {{OPTION(centre, FLAG), NULL, "no: take the mean to be zero", true}},
-    {{OPTION(canonical, FLAG), NULL, "no: leave order, sign and scale as the solver found them", true}},
+    {{OPTION(bases, INT), nullptr, "spectral patterns for each source"}, 256},
+    {{OPTION(start, LIST), nullptr, "a components x channels matrix to take the textbook's steps from",
+      true}},
+    {{OPTION(whiten, FLAG), nullptr, "no: the samples are white already", true}},
+    {{OPTION(centre, FLAG), nullptr, "no: take the mean to be zero", true}},
+    {{OPTION(canonical, FLAG), nullptr, "no: leave order, sign and scale as the solver found them", true}},
 };
 
 cubica_options cubica_default_options(void) {
-    return (cubica_options){0};
+    return (cubica_options){};
 }
 
 const cubica_option_info *cubica_option_at(int index) {
-    return index >= 0 && index < LENGTH(OPTIONS) ? &OPTIONS[index].info : NULL;
+    return index >= 0 && index < LENGTH(OPTIONS) ? &OPTIONS[index].info : nullptr;
 }
 
 static const method *method_at(int index) {
@@ -74,16 +77,16 @@ static const method *method_at(int index) {
         for (const method *row = FILES[file]; row->info.name; row++)
             if (index-- == 0)
                 return row;
-    return NULL;
+    return nullptr;
 }
 
 const cubica_method_info *cubica_method_at(int index) {
-    const method *found = index >= 0 ? method_at(index) : NULL;
-    return found ? &found->info : NULL;
+    const method *found = index >= 0 ? method_at(index) : nullptr;
+    return found ? &found->info : nullptr;
 }
 
 static const method *find_method(const char *name) {
-    const method *row = NULL;
+    const method *row = nullptr;
     for (int i = 0; (row = method_at(i)); i++)
         if (!name || strcmp(name, row->info.name) == 0)
             break;
@@ -137,10 +140,10 @@ static bool check_value(job *job, const option *option) {
     return value > 0;
 }
 
-/* The methods that take the option; or all, for NULL. */
+/* The methods that take the option; or all, for null. */
 static const char *list_methods(job *job, const char *option) {
     const char *names = "";
-    const method *row = NULL;
+    const method *row = nullptr;
     for (int i = 0; (row = method_at(i)); i++)
         if (!option || cubica_method_takes(row->info.name, option))
             names = cubica_print(job, "%s%s%s", names, *names ? ", " : "", row->info.name);
@@ -181,7 +184,7 @@ const method *cubica_checked_method(job *job) {
     const method *method = find_method(job->options->method);
     if (!method)
         cubica_fail(job, CUBICA_BAD_OPTION, "there is no method \"%.40s\"; the methods are %s",
-                    job->options->method, list_methods(job, NULL));
+                    job->options->method, list_methods(job, nullptr));
     for (int i = 0; i < LENGTH(OPTIONS); i++)
         if (check_value(job, &OPTIONS[i]))
             check_applies(job, method, OPTIONS[i].info.name);

@@ -113,7 +113,7 @@ static void fit_instantaneous(fit *fit, const cubica_signals *x, field_list *fie
     add_matrices(fit, fields);
     cubica_add_integer(fit->job, fields, "samples",
                        dataset_samples(&fit->input.white) - fit->left_out_samples);
-    cubica_add_field(fields, "chosen", fit->chosen ? &fit->chosen : NULL, NULL);
+    cubica_add_field(fields, "chosen", fit->chosen ? &fit->chosen : nullptr, nullptr);
     cubica_add_field(fields, "left_out", fit->left_out, (int64_t[]){fit->left_out_count, 2});
     cubica_judge_fit(fit, fields);
     if (fit->options->bootstrap > 0)
@@ -158,7 +158,7 @@ static void add_remarks(job *job, const remarks *remarks, field_list *fields) {
 
 static void fit_model(job *job, const cubica_signals *x, cubica_model **model) {
     fit fit = {job, job->options, cubica_checked_method(job), NEW(job, remarks, 1)};
-    field_list fields = {0};
+    field_list fields = {};
     cubica_check_view(job, x);
     (fit.method->info.convolutive ? fit_convolutive : fit_instantaneous)(&fit, x, &fields);
     if (!fit.outcome.converged)
@@ -166,8 +166,8 @@ static void fit_model(job *job, const cubica_signals *x, cubica_model **model) {
     cubica_add_integer(job, &fields, "format", CUBICA_MODEL_FORMAT);
     cubica_add_integer(job, &fields, "converged", fit.outcome.converged);
     cubica_add_integer(job, &fields, "iterations", fit.outcome.iterations);
-    cubica_add_field(&fields, "method", &fit.method->info.name, NULL);
-    cubica_add_field(&fields, "sample_rate", x->sample_rate > 0 ? &x->sample_rate : NULL, NULL);
+    cubica_add_field(&fields, "method", &fit.method->info.name, nullptr);
+    cubica_add_field(&fields, "sample_rate", x->sample_rate > 0 ? &x->sample_rate : nullptr, nullptr);
     cubica_add_field(&fields, "names", x->names, (int64_t[]){x->channels});
     add_remarks(job, fit.remarks, &fields);
     *model = cubica_pack_model(job, fields.fields, fields.count);
@@ -175,6 +175,6 @@ static void fit_model(job *job, const cubica_signals *x, cubica_model **model) {
 
 cubica_status cubica_fit(const cubica_signals *x, const cubica_options *options, cubica_model **model,
                          cubica_error *error) {
-    *model = NULL;
+    *model = nullptr;
     RETURN_JOB(options, error, fit_model, x, model);
 }

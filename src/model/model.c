@@ -43,20 +43,20 @@ static const struct field_rule {
     {"responses", CUBICA_FIELD_REAL, "bnk2", IF_CONVOLUTIVE},
 };
 typedef struct field_rule field_rule;
-_Static_assert(sizeof RULES / sizeof *RULES <= MOST_FIELDS, "a model has room for every field");
+static_assert(sizeof RULES / sizeof *RULES <= MOST_FIELDS, "a model has room for every field");
 
 static const field_rule *rule_for(const char *name) {
     for (int i = 0; i < LENGTH(RULES); i++)
         if (strcmp(RULES[i].name, name) == 0)
             return &RULES[i];
-    return NULL;
+    return nullptr;
 }
 
 static const cubica_field *find(const cubica_field *fields, int count, const char *name) {
     for (int i = 0; i < count; i++)
         if (strcmp(fields[i].name, name) == 0)
             return &fields[i];
-    return NULL;
+    return nullptr;
 }
 
 static size_t value_count(const cubica_field *field) {
@@ -76,7 +76,7 @@ void cubica_add_field(field_list *list, const char *name, const void *values, co
 }
 
 void cubica_add_integer(job *job, field_list *list, const char *name, int64_t value) {
-    cubica_add_field(list, name, cubica_duplicate(job, &value, 1, sizeof value), NULL);
+    cubica_add_field(list, name, cubica_duplicate(job, &value, 1, sizeof value), nullptr);
 }
 
 /* `extents` holds what each letter has stood for so far. */
@@ -176,7 +176,7 @@ static cubica_field pack_field(const cubica_field *field, const field_rule *rule
 }
 
 cubica_model *cubica_pack_model(job *job, const cubica_field *fields, int count) {
-    int64_t extents[128] = {0};
+    int64_t extents[128] = {};
     check_fields(job, fields, count, extents);
     size_t bytes = sizeof(cubica_model);
     for (int i = 0; i < count; i++)
@@ -197,13 +197,13 @@ cubica_model *cubica_pack_model(job *job, const cubica_field *fields, int count)
 }
 
 static void from_fields(job *job, const cubica_field *fields, int count, cubica_model **model) {
-    *model = NULL;
+    *model = nullptr;
     *model = cubica_pack_model(job, fields, count);
 }
 
 cubica_status cubica_model_from_fields(const cubica_field *fields, int count, cubica_model **model,
                                        cubica_error *error) {
-    RETURN_JOB(NULL, error, from_fields, fields, count, model);
+    RETURN_JOB(nullptr, error, from_fields, fields, count, model);
 }
 
 void cubica_model_free(cubica_model *model) {
@@ -211,7 +211,7 @@ void cubica_model_free(cubica_model *model) {
 }
 
 const cubica_field *cubica_model_field_at(const cubica_model *model, int index) {
-    return index >= 0 && index < model->field_count ? &model->fields[index] : NULL;
+    return index >= 0 && index < model->field_count ? &model->fields[index] : nullptr;
 }
 
 const cubica_field *cubica_model_field(const cubica_model *model, const char *name) {
@@ -220,7 +220,7 @@ const cubica_field *cubica_model_field(const cubica_model *model, const char *na
 
 const void *cubica_model_values(const cubica_model *model, const char *name) {
     const cubica_field *field = cubica_model_field(model, name);
-    return field ? field->values : NULL;
+    return field ? field->values : nullptr;
 }
 
 static int integer_of(const cubica_model *model, const char *name) {
@@ -266,7 +266,7 @@ const double *cubica_model_mixing(const cubica_model *model) {
 
 const char *cubica_model_warning(const cubica_model *model, int index) {
     const cubica_field *warnings = cubica_model_field(model, "warnings");
-    return warnings && index >= 0 && index < warnings->shape[0] ? text_at(warnings, index) : NULL;
+    return warnings && index >= 0 && index < warnings->shape[0] ? text_at(warnings, index) : nullptr;
 }
 
 room_filters cubica_room_filters(const cubica_model *model) {

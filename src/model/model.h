@@ -27,10 +27,10 @@ void cubica_add_integer(job *job, field_list *list, const char *name, int64_t va
 /* Must be the job's last act, as the job does not own the model. */
 cubica_model *cubica_pack_model(job *job, const cubica_field *fields, int count);
 
-/* A field's values, or NULL if the model does not have it. */
+/* A field's values, or null if the model does not have it. */
 const void *cubica_model_values(const cubica_model *model, const char *name);
 
-/* Has NULL filters for an instantaneous model. */
+/* Has null filters for an instantaneous model. */
 room_filters cubica_room_filters(const cubica_model *model);
 
 #endif

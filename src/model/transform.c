@@ -5,7 +5,7 @@
 
 /* out = first (x - before) + after; or, with a second matrix, x + second first (x - before). */
 typedef struct {
-    const double *before, *after; /* either may be NULL */
+    const double *before, *after; /* either may be null */
     matrix first, second;
     const cubica_buffer *out;
     const kernels *wide;
@@ -74,7 +74,7 @@ static void transform(job *job, const cubica_model *model, const cubica_signals 
         cubica_room_transform(job, &room, x, out);
     else
         run_map(job, x,
-                (linear_map){room.mean, NULL,
+                (linear_map){room.mean, nullptr,
                              view(cubica_model_unmixing(model), model->components, model->channels),
                              .out = out});
 }
@@ -87,7 +87,7 @@ static void inverse_transform(job *job, const cubica_model *model, const cubica_
         cubica_room_inverse_transform(job, &room, sources, out);
     else
         run_map(job, sources,
-                (linear_map){NULL, room.mean,
+                (linear_map){nullptr, room.mean,
                              view(cubica_model_mixing(model), model->channels, model->components),
                              .out = out});
 }
@@ -107,7 +107,7 @@ static void subtract(job *job, const cubica_model *model, const cubica_signals *
         count++;
     }
     run_map(job, x,
-            (linear_map){cubica_model_mean(model), NULL, matrix_rows(rows, 0, count),
+            (linear_map){cubica_model_mean(model), nullptr, matrix_rows(rows, 0, count),
                          cubica_transposed(job, matrix_rows(columns, 0, count)), out});
 }
 

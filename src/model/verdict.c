@@ -32,7 +32,7 @@ static int64_t *arbitrary_groups(const fit *fit) {
             fit->remarks, "arbitrary",
             "%s are an arbitrary rotation of each other: in these samples, %s finds "
             "too little to tell them apart, as with Gaussian noise. The other components are not affected",
-            cubica_list_members(fit->job, "component", flagged, k, NULL, fit->input.white.x->count_from),
+            cubica_list_members(fit->job, "component", flagged, k, nullptr, fit->input.white.x->count_from),
             fit->method->info.name);
     return groups;
 }
@@ -45,7 +45,7 @@ static bool has_few_samples(const fit *fit) {
 void cubica_judge_fit(const fit *fit, field_list *fields) {
     const int64_t k = fit->unmixing.rows;
     if (k == 1)
-        cubica_remark(fit->remarks, NULL, "there is only one component, so nothing was separated");
+        cubica_remark(fit->remarks, nullptr, "there is only one component, so nothing was separated");
     if (fit->options->components > k)
         cubica_remark(fit->remarks, "rank", "%d components were asked for, but the data have rank %" PRId64,
                       fit->options->components, k);

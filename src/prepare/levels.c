@@ -89,7 +89,7 @@ void cubica_warn_of_clipping(job *job, const survey *survey, remarks *remarks) {
     const cubica_signals *x = survey->centred.x;
     double samples = (double)dataset_samples(&survey->centred), worst = 0;
     bool *clipped = NEW(job, bool, x->channels);
-    matrix sorted = {0};
+    matrix sorted = {};
     for (int c = 0; c < x->channels; c++) {
         double low = AT(survey->extremes, c, LEAST_COUNT) / samples;
         double high = AT(survey->extremes, c, GREATEST_COUNT) / samples;

@@ -75,7 +75,7 @@ static matrix scaled_rows(job *job, matrix m, const double *factors) {
 }
 
 /* Filtering hides the rounding, so an average reference is looked for directly: the channels' mean is then 30
- * times weaker than their median direction. Returns the projection that makes it zero, or NULL values. */
+ * times weaker than their median direction. Returns the projection that makes it zero, or null values. */
 static matrix find_average_reference(const live_channels *live, matrix colouring) {
     job *job = live->job;
     const int n = live->count;
@@ -87,7 +87,7 @@ static matrix find_average_reference(const live_channels *live, matrix colouring
     double limit = 30 * sqrt(cubica_inner(total, total) / n);
     if (n < 4 || square(limit) > 2 * cubica_inner(sizes, sizes) / n || /* no median is larger than this */
         limit >= cubica_singular_values(job, scaled_rows(job, colouring, sizes.values)).values[n / 2])
-        return (matrix){0};
+        return (matrix){};
     cubica_normalise_rows(sizes);
     matrix projection = cubica_identity(job, n);
     cubica_add_scaled(projection, -1, cubica_times(job, cubica_transposed(job, sizes), sizes));

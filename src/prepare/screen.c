@@ -9,10 +9,11 @@
 enum { SHORTEST_SILENCE = 32, MOST_FAR_SAMPLES = 4096, WIDEST_MARGIN = 50 };
 
 /* In median radii of the white samples: where a sample is far, and how closely a repeated event lines up. */
-static const double FAR = 12, LINES_UP = 4;
+constexpr double FAR = 12;
+constexpr double LINES_UP = 4;
 
 /* More far samples than this are the sources' own heavy tails. */
-static const double MOST_FAR_SHARE = 0.02;
+constexpr double MOST_FAR_SHARE = 0.02;
 
 typedef struct {
     cubica_span *runs; /* of positions */
@@ -83,7 +84,7 @@ static marks find_silence(job *job, const prepared *whole) {
         cubica_add_scaled(gap, -1, matrix_rows(levels, longest, 1));
         elsewhere += cubica_largest_entry(gap) > 1e-6 ? span_length(still.runs[run]) : 0;
     }
-    return elsewhere > still.samples / 4 ? (marks){0} : still;
+    return elsewhere > still.samples / 4 ? (marks){} : still;
 }
 
 /* The median of |z|^2; or 0 if no sample is far, or too many are. */
@@ -151,11 +152,11 @@ static marks find_wild(job *job, const screening *screened) {
     double typical = typical_square_radius(job, white);
     screening bulk = *screened;
     if (typical == 0 || !leave_out(job, &bulk, find_marks(job, white, MARK_FAR, FAR * FAR * typical)))
-        return (marks){0};
+        return (marks){};
     dataset judged = dataset_of(&bulk.rest.white, white->selected);
     typical = typical_square_radius(job, &judged);
-    marks far = typical > 0 ? find_marks(job, &judged, MARK_FAR, FAR * FAR * typical) : (marks){0};
-    return far.count > 0 && far.count < MOST_RUNS ? wild_runs(job, &judged, far, typical) : (marks){0};
+    marks far = typical > 0 ? find_marks(job, &judged, MARK_FAR, FAR * FAR * typical) : (marks){};
+    return far.count > 0 && far.count < MOST_RUNS ? wild_runs(job, &judged, far, typical) : (marks){};
 }
 
 static void leave_out_and_say(job *job, screening *screened, marks marked, const char *what,
@@ -165,7 +166,7 @@ static void leave_out_and_say(job *job, screening *screened, marks marked, const
     if (!leave_out(job, screened, marked))
         return;
     const int64_t samples = before - dataset_samples(&screened->rest.white);
-    cubica_remark(remarks, NULL,
+    cubica_remark(remarks, nullptr,
                   "%" PRId64 " sample%s %s %s left out of the fit, in %d place%s from sample %" PRId64 " on",
                   samples, plural(samples), what, samples == 1 ? "was" : "were", marked.count,
                   plural(marked.count), screened->spans[first].start + x->count_from);
@@ -193,6 +194,6 @@ prepared cubica_extend_basis(job *job, const prepared *part, const prepared *who
     }
     dataset precise = dataset_of(&extended.white, extended.white.selected);
     precise.precision = DOUBLE;
-    extended.covariance = cubica_second_moments(job, &precise, (matrix){0});
+    extended.covariance = cubica_second_moments(job, &precise, (matrix){});
     return extended;
 }

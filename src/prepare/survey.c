@@ -13,7 +13,9 @@ enum { EXCERPT = 2048 };
 
 /* Squares of values within these bounds neither overflow nor vanish, and one rescue brings any double there.
  */
-static const double LEAST_SAFE = 1e-100, GREATEST_SAFE = 1e100, RESCUE = 0x1p600;
+constexpr double LEAST_SAFE = 1e-100;
+constexpr double GREATEST_SAFE = 1e100;
+constexpr double RESCUE = 0x1p600;
 
 static void check_counts(job *job, const cubica_signals *x, int64_t selected) {
     if (selected > x->channels)

@@ -15,7 +15,7 @@ typedef struct {
 /* Fails on too few samples, and on NaN or infinity among those selected. */
 survey cubica_survey_channels(job *job, const cubica_signals *x, selection selected);
 
-/* The covariance of `transform` z about zero; NULL values stand for the identity. One pass. */
+/* The covariance of `transform` z about zero; null values stand for the identity. One pass. */
 matrix cubica_second_moments(job *job, const dataset *data, matrix transform);
 
 /* A few samples of z, a row for each channel. */

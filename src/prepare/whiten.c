@@ -5,7 +5,7 @@
 #include <math.h>
 
 /* Channels whose sizes have a gap of this ratio between them are taken to be in different units. */
-static const double UNIT_GAP = 300;
+constexpr double UNIT_GAP = 300;
 
 double *cubica_relative_units(job *job, const survey *survey) {
     const int channels = survey->covariance.rows;

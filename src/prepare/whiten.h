@@ -18,7 +18,7 @@ typedef struct {
     dataset white;
     matrix colouring;
     matrix covariance; /* of z: the identity, unless the options forbid whitening */
-    matrix start;      /* the options' start as a matrix on z; or NULL values */
+    matrix start;      /* the options' start as a matrix on z; or null values */
 } prepared;
 
 /* Follows the options' components, start, whiten and centre. */

@@ -8,7 +8,7 @@ enum { MOST_DENSITY_BINS = 1 << 16, ENTROPY_DRAWS = 1024 };
 
 const char *cubica_class_name(cubica_class kind) {
     static const char *const names[] = {"flat", "sub-Gaussian", "Gaussian", "super-Gaussian"};
-    return (unsigned)kind <= CUBICA_SUPER_GAUSSIAN ? names[kind] : NULL;
+    return (unsigned)kind <= CUBICA_SUPER_GAUSSIAN ? names[kind] : nullptr;
 }
 
 static const row_profile *profile_channels(job *job, const cubica_signals *x, profile_plan plan) {
@@ -19,7 +19,7 @@ static const row_profile *profile_channels(job *job, const cubica_signals *x, pr
 }
 
 static void describe(job *job, const cubica_signals *x, cubica_statistics *statistics) {
-    const row_profile *profiles = profile_channels(job, x, (profile_plan){0});
+    const row_profile *profiles = profile_channels(job, x, (profile_plan){});
     for (int i = 0; statistics && i < x->channels; i++)
         statistics[i] = profiles[i].statistics;
 }
@@ -77,7 +77,7 @@ static double summed_entropy(job *job, const cubica_signals *x, matrix weights) 
 static matrix principal_basis(job *job, const cubica_signals *x, matrix rows) {
     row_source spanned = {x, cubica_orthonormalised(job, rows)};
     row_source centred =
-        cubica_centred_rows(job, &spanned, cubica_profile_rows(job, &spanned, (profile_plan){0}));
+        cubica_centred_rows(job, &spanned, cubica_profile_rows(job, &spanned, (profile_plan){}));
     matrix covariance = cubica_mean_products(job, &centred, &centred);
     return cubica_times(job, cubica_eigensystem(job, covariance).vectors, spanned.weights);
 }
@@ -89,7 +89,7 @@ static void reduce_information(job *job, const cubica_signals *x, const double *
     if (!unmixing || components < 1 || components > x->channels)
         cubica_fail(job, CUBICA_BAD_INPUT, "the unmixing matrix needs 1 to %d rows, not %d", x->channels,
                     components);
-    matrix weights = {(double *)unmixing, components, x->channels}, basis = {0};
+    matrix weights = {(double *)unmixing, components, x->channels}, basis = {};
     if (!isfinite(cubica_largest_entry(weights)))
         cubica_fail(job, CUBICA_BAD_INPUT, "the unmixing matrix holds NaN or infinity");
     cubica_begin_stage(job, "entropies");

@@ -19,7 +19,7 @@ enum {
     STRETCH = BATCH * HOP
 };
 
-static const double BATCH_WORK = 60.0 * BATCH * FRAME;
+constexpr double BATCH_WORK = 60.0 * BATCH * FRAME;
 
 typedef struct {
     tile re, im;
@@ -94,8 +94,7 @@ static void transform_signal(void *context, int64_t index, int thread) {
     forward(e, frames, e->frames, spectra_from(e->cut, signal * BATCH), thread);
 }
 
-static void add_cross_spectrum(void *context, int64_t pair, int thread) {
-    (void)thread;
+static void add_cross_spectrum(void *context, int64_t pair, [[maybe_unused]] int thread) {
     const evaluation *e = context;
     for (int f = 0; f < e->frames; f++)
         add_product(spectra_from(e->cross, pair), spectra_from(e->cut, pair / e->signals * BATCH + f), -1,

@@ -8,7 +8,7 @@
 enum { MOST_LEVELS = 16, FEWEST_DRAWS = 1 << 13, MOST_DRAWS = 1 << 17, DRAWS_A_CELL = 20 };
 
 /* Over all pairs: a fraction of a second's counting. */
-static const double PAIR_DRAWS = 3e8;
+constexpr double PAIR_DRAWS = 3e8;
 
 typedef struct {
     const row_profile *profiles;
@@ -40,8 +40,8 @@ static void find_edges(const pair_counting *c, double *values, int low, int high
 static void code_row(void *context, int64_t row, int thread) {
     const pair_counting *c = context;
     const double *draws = c->profiles[row].draws;
-    double edges[MOST_LEVELS] = {0};
-    int counts[MOST_LEVELS] = {0};
+    double edges[MOST_LEVELS] = {};
+    int counts[MOST_LEVELS] = {};
     find_edges(c, memcpy(c->scratch + (size_t)thread * c->draws, draws, c->draws * sizeof(double)), 0,
                c->levels, edges);
     for (int t = 0; t < c->draws; t++) {
@@ -59,11 +59,10 @@ static void code_row(void *context, int64_t row, int thread) {
     }
 }
 
-static void count_pair(void *context, int64_t other, int thread) {
-    (void)thread;
+static void count_pair(void *context, int64_t other, [[maybe_unused]] int thread) {
     const pair_counting *c = context;
     const uint8_t *a = c->codes + (size_t)c->row * c->draws, *b = c->codes + other * c->draws;
-    int counts[MOST_LEVELS * MOST_LEVELS] = {0}, draws = c->draws;
+    int counts[MOST_LEVELS * MOST_LEVELS] = {}, draws = c->draws;
     uint8_t cells[TILE];
     for (int first = 0; first < draws; first += TILE) {
         int count = MIN(TILE, draws - first);

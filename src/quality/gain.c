@@ -53,6 +53,6 @@ static void score_gain(job *job, const double *unmixing, const double *mixing, i
 cubica_status cubica_score_gain(const double *unmixing, const double *mixing, int sources, int channels,
                                 const double *deviations, double *unmixing_error, double *amari, double *sir,
                                 int *permutation, cubica_error *error) {
-    RETURN_JOB(NULL, error, score_gain, unmixing, mixing, sources, channels, deviations, unmixing_error,
+    RETURN_JOB(nullptr, error, score_gain, unmixing, mixing, sources, channels, deviations, unmixing_error,
                amari, sir, permutation);
 }

@@ -8,7 +8,7 @@
 
 enum { PARTS = 64, PILOT_DRAWS = 1024 };
 
-static const double CLASS_THRESHOLD = 3;
+constexpr double CLASS_THRESHOLD = 3;
 
 /* The count, and the sums of the first four powers. */
 typedef struct {
@@ -84,7 +84,7 @@ static void first_look(void *context, const row_stretch *stretch) {
 /* Central bins are about samples^(-1/3) of the middle half wide, if the outermost then reach the extremes.
  * Each holds a whole number of steps, or quantised samples would fall on them like a comb. */
 static void place_histogram(const profiling *s, const row_profile *profile, row_tally *tally) {
-    double pilot[PILOT_DRAWS] = {0};
+    double pilot[PILOT_DRAWS] = {};
     int count = MIN(PILOT_DRAWS, profile->draw_count);
     for (int i = 0; i < count; i++)
         pilot[i] = profile->draws[(int64_t)i * profile->draw_count / count];
@@ -140,13 +140,13 @@ typedef struct {
 
 /* Of all parts but one, or of all if `omitted` is -1. */
 static shape shape_without(const power_sums *parts, int omitted) {
-    double m[5] = {0};
+    double m[5] = {};
     for (int part = 0; part < PARTS; part++)
         for (int power = 0; part != omitted && power < LENGTH(m); power++)
             m[power] += parts[part].of[power];
     double mean = m[1] / m[0], variance = m[2] / m[0] - square(mean);
     if (!(variance > 1e-12 * square(mean)))
-        return (shape){0};
+        return (shape){};
     double third = m[3] / m[0] - mean * (3 * variance + square(mean));
     double fourth = m[4] / m[0] - mean * (4 * third + mean * (6 * variance + square(mean)));
     return (shape){variance, third / (variance * sqrt(variance)), fourth / square(variance) - 3};
@@ -219,7 +219,7 @@ static profiling begin_profiles(job *job, int rows, int64_t samples, profile_pla
         for (int column = 0; column < columns; column++)
             s.profiles[row].envelope[column] = (interval){INFINITY, -INFINITY};
         s.tallies[row].least_step = INFINITY;
-        s.tallies[row].histogram = plan.entropy ? NEW(job, double, HISTOGRAM_BINS) : NULL;
+        s.tallies[row].histogram = plan.entropy ? NEW(job, double, HISTOGRAM_BINS) : nullptr;
     }
     return s;
 }

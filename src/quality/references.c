@@ -45,7 +45,7 @@ typedef struct {
 
 static side profiled_side(job *job, const cubica_signals *x, const char *role) {
     row_source source = channels_of(x);
-    const row_profile *profiles = cubica_profile_rows(job, &source, (profile_plan){0});
+    const row_profile *profiles = cubica_profile_rows(job, &source, (profile_plan){});
     for (int i = 0; i < x->channels; i++)
         cubica_check_energy(job, x, i, role, square(profiles[i].statistics.deviation));
     return (side){cubica_centred_rows(job, &source, profiles), profiles};

@@ -5,7 +5,7 @@
 enum { STRETCH_VALUES = 1 << 19, SHORTEST_STRETCH = 8 * TILE, LONGEST_STRETCH = 64 * TILE };
 
 /* A task's plain loop over a sample takes about as long as this many vectorised multiply-adds. */
-static const double ROW_TASK_WORK = 50;
+constexpr double ROW_TASK_WORK = 50;
 
 typedef struct {
     const kernels *wide;
@@ -57,8 +57,7 @@ typedef struct {
     void *context;
 } row_walk;
 
-static void visit_row(void *context, int64_t row, int thread) {
-    (void)thread;
+static void visit_row(void *context, int64_t row, [[maybe_unused]] int thread) {
     const row_walk *walk = context;
     walk->task(walk->context, &(row_stretch){row_of(walk->rows, row), walk->first, walk->count, (int)row});
 }

@@ -9,7 +9,7 @@
 typedef struct {
     const cubica_signals *x;
     matrix weights;
-    const double *offsets; /* or NULL */
+    const double *offsets; /* or null */
 } row_source;
 
 static inline row_source channels_of(const cubica_signals *x) {

@@ -9,7 +9,7 @@
 #include <string.h>
 
 /* About the rounding error of the Gram matrix. Directions weaker than this cannot be told from it. */
-static const double LEAST_RIDGE = 1e-15;
+constexpr double LEAST_RIDGE = 1e-15;
 
 /* Each row has two halves of `size` entries. T - shift(T) = plus' plus - minus' minus on the left halves. As
  * it is finished, a row of `plus` is one of the Cholesky factor R on the left, and of R^-T on the right. */

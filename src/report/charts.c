@@ -11,8 +11,11 @@ enum {
     STRONGEST_NAMED = 3
 };
 
-static const double SPECTRUM_DECIBELS = 60, SPECTROGRAM_DECIBELS = 70;
-static const double LOWEST_HEARD_HZ = 30, HIGHEST_SPECTROGRAM_HZ = 8000, HIGHEST_EEG_HZ = 100;
+constexpr double SPECTRUM_DECIBELS = 60;
+constexpr double SPECTROGRAM_DECIBELS = 70;
+constexpr double LOWEST_HEARD_HZ = 30;
+constexpr double HIGHEST_SPECTROGRAM_HZ = 8000;
+constexpr double HIGHEST_EEG_HZ = 100;
 
 const char *cubica_channel_text(page *page, const cubica_signals *x, int channel) {
     if (x->names && x->names[channel] && *x->names[channel])

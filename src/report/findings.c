@@ -6,8 +6,11 @@
 
 enum { MOST_SHOWN = 256, MOST_MIXTURES_HEARD = 8, MOST_SOURCES_HEARD = 16, MOST_FOR_BSS_EVAL = 16 };
 
-static const double LOWEST_SOUND_RATE = 8000, LOWEST_PLAYABLE_RATE = 3000, HIGHEST_PLAYABLE_RATE = 384000;
-static const double LONGEST_CLIP_SECONDS = 15, ALL_CLIPS_SAMPLES = 2e6;
+constexpr double LOWEST_SOUND_RATE = 8000;
+constexpr double LOWEST_PLAYABLE_RATE = 3000;
+constexpr double HIGHEST_PLAYABLE_RATE = 384000;
+constexpr double LONGEST_CLIP_SECONDS = 15;
+constexpr double ALL_CLIPS_SAMPLES = 2e6;
 
 static void check_contents(job *job, const cubica_model *model, const cubica_signals *x,
                            const cubica_report_options *contents) {
@@ -62,11 +65,11 @@ static reference_scores score(job *job, const findings *f, const cubica_signals 
     bool convolutive = !cubica_model_unmixing(f->model);
     if (!convolutive) {
         scores.si_sdr = NEW(job, double, n);
-        cubica_match_sources(job, references, sources, NULL, NULL, scores.si_sdr, scores.component);
+        cubica_match_sources(job, references, sources, nullptr, nullptr, scores.si_sdr, scores.component);
     }
     if (convolutive || f->components <= MOST_FOR_BSS_EVAL) {
         scores.sdr = NEW(job, double, n);
-        scores.sir = n > 1 ? NEW(job, double, n) : NULL;
+        scores.sir = n > 1 ? NEW(job, double, n) : nullptr;
         scores.sar = NEW(job, double, n);
         int *component = NEW(job, int, n);
         cubica_evaluate_sources(job, references, sources, scores.sdr, scores.sir, scores.sar, component);
@@ -74,7 +77,7 @@ static reference_scores score(job *job, const findings *f, const cubica_signals 
          * separated, or where delays and filters hide a source from plain correlation. */
         for (int j = 0; j < n; j++)
             if (component[j] != scores.component[j])
-                scores.si_sdr = NULL;
+                scores.si_sdr = nullptr;
         scores.component = component;
     }
     return scores;
@@ -83,7 +86,7 @@ static reference_scores score(job *job, const findings *f, const cubica_signals 
 cubica_span cubica_liveliest_span(const findings *f, const bool *chosen, int64_t wanted) {
     int64_t samples = f->x.samples, count = MIN(wanted, samples);
     int columns = f->waveform_columns, width = (int)MAX(count * columns / samples, 1), best = 0;
-    double so_far[WAVEFORM_COLUMNS + 1] = {0};
+    double so_far[WAVEFORM_COLUMNS + 1] = {};
     for (int column = 0; column < columns; column++) {
         so_far[column + 1] = so_far[column];
         for (int i = 0; i < f->shown; i++) {
@@ -136,7 +139,7 @@ static clips cut_clips(job *job, const findings *f, const row_source *source, in
 static void listen(job *job, findings *f, const row_source *components) {
     int mixtures = MIN(f->x.channels, MOST_MIXTURES_HEARD), sources = MIN(f->shown, MOST_SOURCES_HEARD);
     double samples = MIN(LONGEST_CLIP_SECONDS * f->x.sample_rate, ALL_CLIPS_SAMPLES / (mixtures + sources));
-    f->heard = cubica_liveliest_span(f, NULL, (int64_t)samples);
+    f->heard = cubica_liveliest_span(f, nullptr, (int64_t)samples);
     row_source channels = channels_of(&f->x);
     f->mixtures = cut_clips(job, f, &channels, mixtures);
     f->sources = cut_clips(job, f, components, sources);
@@ -158,7 +161,7 @@ static void examine(job *job, findings *f, const row_source *components) {
 
 findings cubica_gather_findings(job *job, const cubica_model *model, const cubica_signals *x,
                                 const cubica_report_options *contents) {
-    findings f = {model, contents ? *contents : (cubica_report_options){0}};
+    findings f = {model, contents ? *contents : (cubica_report_options){}};
     f.x = cubica_signals_for_model(job, model, x);
     check_contents(job, model, x, &f.contents);
     f.components = cubica_model_components(model);
@@ -173,7 +176,7 @@ findings cubica_gather_findings(job *job, const cubica_model *model, const cubic
         f.removed[f.contents.removed[i]] = true;
 
     bool convolutive = !cubica_model_unmixing(model);
-    cubica_signals sources = {0};
+    cubica_signals sources = {};
     if (convolutive || f.contents.references)
         sources = resident_sources(job, &f);
     row_source all = convolutive ? channels_of(&sources) : cubica_component_rows(job, model, &f.x);

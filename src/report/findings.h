@@ -18,8 +18,8 @@ typedef struct {
 typedef struct {
     int count; /* of references; 0 if there are none */
     int *component;
-    double *si_sdr;          /* NULL for a convolutive model, whose filtering it would count as error */
-    double *sdr, *sir, *sar; /* NULL where BSS Eval does not apply */
+    double *si_sdr;          /* null for a convolutive model, whose filtering it would count as error */
+    double *sdr, *sir, *sar; /* null where BSS Eval does not apply */
 } reference_scores;
 
 typedef struct {
@@ -47,7 +47,7 @@ typedef struct {
 findings cubica_gather_findings(job *job, const cubica_model *model, const cubica_signals *x,
                                 const cubica_report_options *contents);
 
-/* The `wanted` samples in which the chosen components (or all, if NULL) swing the most. */
+/* The `wanted` samples in which the chosen components (or all, if null) swing the most. */
 cubica_span cubica_liveliest_span(const findings *f, const bool *chosen, int64_t wanted);
 
 #endif

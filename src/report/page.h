@@ -12,7 +12,8 @@ typedef struct {
 } page;
 
 /* Markup. Coordinates and lengths must be integers: the caller's locale may write decimal commas. */
-void cubica_put(page *page, const char *format, ...) __attribute__((format(printf, 2, 3)));
+[[gnu::format(printf, 2, 3)]]
+void cubica_put(page *page, const char *format, ...);
 
 /* Anything that is not ours goes through this. Safe in elements and in quoted attributes. */
 const char *cubica_escaped(page *page, const char *text);

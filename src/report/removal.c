@@ -6,7 +6,7 @@
 
 enum { MOST_CHANNELS = 6, COLUMNS = 900, SAMPLES_WITHOUT_A_RATE = 2000, MOST_SAMPLES = 1 << 20 };
 
-static const double SECONDS = 10;
+constexpr double SECONDS = 10;
 
 static double removed_variance(const findings *f, int channel) {
     double variance = 0;

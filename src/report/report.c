@@ -1,6 +1,5 @@
 /* The report's sections, in the order in which they are read. */
 #include "report/charts.h"
-#include "report/style.h"
 #include "report/verdict.h"
 
 #include <inttypes.h>
@@ -10,7 +9,13 @@
 
 enum { PAIRS_LISTED = 5 };
 
-static const double DARKEST_BITS = 0.25, STABLE = 0.9, UNSTABLE = 0.7;
+static const char STYLE[] = {
+#embed "style.css" suffix(, 0)
+};
+
+constexpr double DARKEST_BITS = 0.25;
+constexpr double STABLE = 0.9;
+constexpr double UNSTABLE = 0.7;
 
 static const char *tone_of(double value, double good, double fair) {
     return value >= good ? "good" : value >= fair ? "fair" : "poor";
@@ -197,7 +202,7 @@ static void write_report(job *job, const cubica_model *model, const cubica_signa
                          const cubica_report_options *contents, char **html) {
     if (!html)
         cubica_fail(job, CUBICA_BAD_INPUT, "there is nowhere to put the report");
-    *html = NULL;
+    *html = nullptr;
     findings f = cubica_gather_findings(job, model, x, contents);
     page page = {job};
     put_heading(&page, &f);

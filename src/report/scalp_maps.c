@@ -6,7 +6,8 @@
 /* The head's radius is 100 units. */
 enum { PIXELS = 36, REACH = 104 };
 
-static const double CORRELATION_LENGTH = 0.4, NUGGET = 1e-4;
+constexpr double CORRELATION_LENGTH = 0.4;
+constexpr double NUGGET = 1e-4;
 
 static double covariance(const electrode *a, const electrode *b) {
     double distance = hypot(a->x - b->x, a->y - b->y) / CORRELATION_LENGTH;

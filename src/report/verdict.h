@@ -10,9 +10,9 @@ enum { WELL_SEPARATED = 15, PARTLY_SEPARATED = 7 };
 
 void cubica_put_verdict(page *page, const findings *f);
 
-/* An entry of a list that may be absent, or NULL if it is or the entry is empty. */
+/* An entry of a list that may be absent, or null if it is or the entry is empty. */
 static inline const char *text_at(const char *const *texts, int index) {
-    return texts && texts[index] && *texts[index] ? texts[index] : NULL;
+    return texts && texts[index] && *texts[index] ? texts[index] : nullptr;
 }
 
 #endif

@@ -14,8 +14,8 @@ enum {
     SETTLED = 500 /* a pass that moves under one bin in this many is the last */
 };
 
-static const double QUIET = 1e-3; /* of a bin's mean power: no output dominates a frame far below this */
-static const double NEARBY = 0.5; /* the fading that keeps a profile to the strips nearby */
+constexpr double QUIET = 1e-3; /* of a bin's mean power: no output dominates a frame far below this */
+constexpr double NEARBY = 0.5; /* the fading that keeps a profile to the strips nearby */
 
 typedef struct {
     planes dominance; /* and a spare plane */
@@ -195,7 +195,7 @@ static void link_bins(const alignment *work, const strip *band, int first, int c
         all->narrow->from_double(work->next_sums, floats(own, k), frames);
         standardise(floats(own, k), frames);
     }
-    match_table match = {0};
+    match_table match = {};
     all->narrow->gram(own, sources, below, sources, frames, match.of[0], MAX_MICROPHONES);
     int order[MAX_MICROPHONES];
     if (choose_order(&match, sources, order))

@@ -45,7 +45,7 @@ static void transform_response(job *job, const filter_bank *bank, const cubica_s
     tile taps = cubica_load_stretch(job, response, 0);
     for (int m = 0; m < bank->outputs; m++) {
         stft_input input = {doubles(taps, m), response->samples, 0, 1};
-        cubica_analyse(stft, input, &(int64_t){0}, 1, scratch, 0);
+        cubica_analyse(stft, input, &(int64_t){}, 1, scratch, 0);
         for (int part = 0; part < 2; part++)
             memcpy(doubles(bank->matrix, filter_entry(bank->outputs, sources, m, source) + part),
                    plane(scratch->spectra, part).values, stft->bins * sizeof(double));

@@ -13,10 +13,10 @@ enum { LEARNING_STEPS = 30 };
 /* The least variance, where each output has a mean power of 1 in each bin. Without one, the likelihood grows
  * without bound as a filter silences a single frame. ILRMA adds it to each variance. AuxIVA puts it under the
  * activations: added, it would make bins swap their outputs back and forth for ever. */
-static const double VARIANCE_FLOOR = 1e-4;
+constexpr double VARIANCE_FLOOR = 1e-4;
 
 /* Keeps the factors of the variance able to grow again, and their products normal numbers. */
-static const float LEAST_FACTOR = 1e-9F;
+constexpr float LEAST_FACTOR = 1e-9F;
 
 typedef struct {
     tile patterns; /* sources x bases rows */
@@ -157,7 +157,7 @@ static double measure_turn(const spectra *all, tile before, tile after, const fl
     double turn = 0;
     for (int source = 0; source < all->sources; source++) {
         tile a = matrix_row(before, all->channels, source), b = matrix_row(after, all->channels, source);
-        float re[STRIP] = {0}, im[STRIP] = {0};
+        float re[STRIP] = {}, im[STRIP] = {};
         for (int r = 0; r < 2 * all->channels; r += 2)
             for (int bin = 0; bin < STRIP; bin++) {
                 re[bin] +=
@@ -166,7 +166,7 @@ static double measure_turn(const spectra *all, tile before, tile after, const fl
                     floats(a, r)[bin] * floats(b, r + 1)[bin] - floats(a, r + 1)[bin] * floats(b, r)[bin];
             }
         /* What is left of b beside a: 1 - cosine^2 would lose small angles to rounding. */
-        float left[STRIP] = {0};
+        float left[STRIP] = {};
         for (int r = 0; r < 2 * all->channels; r += 2)
             for (int bin = 0; bin < STRIP; bin++) {
                 float x = floats(b, r)[bin] - re[bin] * floats(a, r)[bin] + im[bin] * floats(a, r + 1)[bin];
@@ -212,7 +212,7 @@ static void settle_activation(const demixer *state, int factor) {
     }
 }
 
-static void update_activation(void *context, int64_t factor, int thread) {
+static void update_activation(void *context, int64_t factor, [[maybe_unused]] int thread) {
     const demixer *state = context;
     const spectra *all = state->all;
     size_t first = factor * all->frames, second = first + all->sources * factor_count(state);
@@ -231,7 +231,6 @@ static void update_activation(void *context, int64_t factor, int thread) {
                                                                 : sqrt(power));
     }
     settle_activation(state, (int)factor);
-    (void)thread;
 }
 
 double cubica_demix_step(job *job, demixer *state) {

@@ -25,16 +25,17 @@ enum {
 
 /* Below this many hertz a recording is not sound, and nerves' and muscles' own delays would pass for a
  * room's. */
-static const double LEAST_SOUND_RATE = 4000;
-static const double PROBE_SECONDS = 0.128, USUAL_RATE = 16000;
+constexpr double LEAST_SOUND_RATE = 4000;
+constexpr double PROBE_SECONDS = 0.128;
+constexpr double USUAL_RATE = 16000;
 
 /* Bins under this share of their frame's strongest hold the window's leakage, which is alike in all frames.
  */
-static const float LEAKAGE = 1e-5F;
-static const double SLIGHT = 0.03;      /* soft signs below this count for little */
-static const double BEYOND_CHANCE = 4;  /* deviations, were bins independent; the window makes it under 3 */
-static const double REPEATING = 0.4;    /* the correlation of ripples at which frames count as repeats */
-static const double CLEAR_SHARE = 0.04; /* of the pairs of frames; rooms give 0.2 or more */
+constexpr float LEAKAGE = 1e-5F;
+constexpr double SLIGHT = 0.03;      /* soft signs below this count for little */
+constexpr double BEYOND_CHANCE = 4;  /* deviations, were bins independent; the window makes it under 3 */
+constexpr double REPEATING = 0.4;    /* the correlation of ripples at which frames count as repeats */
+constexpr double CLEAR_SHARE = 0.04; /* of the pairs of frames; rooms give 0.2 or more */
 
 typedef struct {
     const kernels *narrow;
@@ -111,7 +112,7 @@ typedef struct {
 } pair_sums;
 
 static pair_sums products_of(const probe *p, tile rows, int bins) {
-    pair_sums sums = {0};
+    pair_sums sums = {};
     p->narrow->gram_lower(rows, p->frames, bins, sums.of);
     return sums;
 }

@@ -4,7 +4,7 @@
 
 #include "room/stft.h"
 
-/* out = matrix (x - input_mean) + output_mean, frequency by frequency. Either mean may be NULL. */
+/* out = matrix (x - input_mean) + output_mean, frequency by frequency. Either mean may be null. */
 typedef struct {
     stft stft;
     int outputs;

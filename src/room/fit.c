@@ -10,7 +10,7 @@ enum {
     LAPLACE_STEPS = 10, /* the Laplace model separates less, but finds its way from anywhere */
     ROUGH_STEPS = 15    /* before the bins are aligned for the last time */
 };
-static const double DEFAULT_TOLERANCE = 2e-3;
+constexpr double DEFAULT_TOLERANCE = 2e-3;
 
 typedef struct {
     const char *name;

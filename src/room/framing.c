@@ -5,7 +5,7 @@
 #include <math.h>
 
 /* A frame must outlast most of the reverberation, which takes 0.3 to 0.5 s in living rooms and offices. */
-static const double DEFAULT_FRAME_SECONDS = 0.5;
+constexpr double DEFAULT_FRAME_SECONDS = 0.5;
 
 enum {
     LEAST_FRAMES = 8,   /* for each microphone; with fewer, an unmixing can silence the frames one by one */

@@ -11,10 +11,11 @@ enum { STRETCH = 1 << 15 };
 
 /* A channel repeats others if they leave less than this share of its variance, and is too faint to hear the
  * sources at if it has less than this share of the loudest's. 60 dB allows for rounding to 16 bits. */
-static const double NEGLIGIBLE = 1e-6;
+constexpr double NEGLIGIBLE = 1e-6;
 
 /* Beyond these, squares of samples leave the range of a double. */
-static const double LEAST_SIZE = 1e-140, GREATEST_SIZE = 1e140;
+constexpr double LEAST_SIZE = 1e-140;
+constexpr double GREATEST_SIZE = 1e140;
 
 span_list cubica_room_spans(job *job, const cubica_signals *x) {
     selection chosen = cubica_select_samples(job, x->samples);

@@ -20,7 +20,7 @@ typedef struct {
     double *mean;
     double deviation[MAX_MICROPHONES];                  /* of each live microphone */
     double from_live[MAX_MICROPHONES][MAX_MICROPHONES]; /* each centred channel in terms of the live ones */
-    const char *warning;                                /* or NULL */
+    const char *warning;                                /* or null */
 } microphones;
 
 /* Fails if the samples are not finite, or all channels are flat. */

@@ -7,12 +7,12 @@
 
 /* A source that the first microphone hears with less than this share of its size at all the microphones
  * counts as heard with that share, so that its responses stay finite. */
-static const double FAINTEST = 1e-6;
+constexpr double FAINTEST = 1e-6;
 
 /* A clean recording of fewer sources than microphones has directions that hold next to nothing. Filters can
  * amplify those without limit and cancel each other, until any other sound, or the recording's own abrupt
  * start, bursts out. Directions that would gain more than this are faded out. */
-static const double GREATEST_GAIN = 100;
+constexpr double GREATEST_GAIN = 100;
 
 typedef struct {
     double complex at[MAX_MICROPHONES][MAX_MICROPHONES];
@@ -23,14 +23,14 @@ static double squared_size(double complex z) {
 }
 
 static bin_matrix matrix_at(tile matrices, int n, int lane) {
-    bin_matrix m = {0};
+    bin_matrix m = {};
     for (int i = 0; i < n * n; i++)
         m.at[i / n][i % n] = floats(matrices, 2 * i)[lane] + I * floats(matrices, 2 * i + 1)[lane];
     return m;
 }
 
 static bin_matrix times(const bin_matrix *a, const bin_matrix *b, int n) {
-    bin_matrix product = {0};
+    bin_matrix product = {};
     for (int i = 0; i < n; i++)
         for (int k = 0; k < n; k++)
             for (int j = 0; j < n; j++)
@@ -142,12 +142,11 @@ static void project_bin(const projection *work, const strip *band, int lane, dou
                 limited.at[k][c] * (heard->deviation[0] / heard->deviation[c]);
 }
 
-static void project_strip(void *context, int64_t index, int thread) {
+static void project_strip(void *context, int64_t index, [[maybe_unused]] int thread) {
     const projection *work = context;
     const strip *band = &work->all->strips[index];
     for (int lane = 0; lane < band->bins; lane++)
         project_bin(work, band, lane, work->energies[index]);
-    (void)thread;
 }
 
 /* Picks order[0] to order[kept - 1] from the middle axis of blocks x sources x width. */
@@ -169,13 +168,13 @@ room_solution cubica_project_back(job *job, const spectra *all, const microphone
                        cubica_allocate_zeros(job, all->strip_count, sizeof *work.energies)};
     cubica_parallel(job, all->strip_count, 400.0 * all->bins * n * n * n, project_strip, &work);
 
-    double energies[MAX_MICROPHONES] = {0}, total = 0;
+    double energies[MAX_MICROPHONES] = {}, total = 0;
     for (int i = 0; i < all->strip_count; i++)
         for (int k = 0; k < heard->live; k++) {
             energies[k] += work.energies[i][k];
             total += work.energies[i][k];
         }
-    int order[MAX_MICROPHONES] = {0};
+    int order[MAX_MICROPHONES] = {};
     double *shares = NEW(job, double, sources);
     for (int k = 0; k < sources; k++) {
         int place = 0;

@@ -19,7 +19,7 @@ typedef struct {
     const double *variance_shares;
     int iterations;
     bool converged;
-    const char *warning; /* on dead or identical microphones; or NULL */
+    const char *warning; /* on dead or identical microphones; or null */
 } room_solution;
 
 /* These read job->options. The driver has checked the view and the options' ranges, and nothing else. */

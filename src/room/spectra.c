@@ -80,7 +80,7 @@ static void analyse_recording(job *job, const cubica_signals *x, const microphon
 void cubica_normalise_filters(tile matrix, int channels, float squares[][STRIP]) {
     for (int i = 0; i < channels; i++) {
         tile filter = matrix_row(matrix, channels, i);
-        float sum[STRIP] = {0}, gain[STRIP];
+        float sum[STRIP] = {}, gain[STRIP];
         for (int r = 0; r < 2 * channels; r++)
             for (int bin = 0; bin < STRIP; bin++)
                 sum[bin] += floats(filter, r)[bin] * floats(filter, r)[bin];

@@ -5,7 +5,7 @@
 #include <math.h>
 
 /* Beyond this kurtosis, a source's rounding errors in a single-precision tensor reach the other sources. */
-static const double KURTOSIS_THAT_SPILLS = 100;
+constexpr double KURTOSIS_THAT_SPILLS = 100;
 
 static void enter_fourth_moment(matrix fourth, int rows, const int index[4], double value) {
     static const int splits[3][4] = {{0, 1, 2, 3}, {0, 2, 1, 3}, {0, 3, 1, 2}};

@@ -35,7 +35,7 @@ static probe new_probe(job *job, int size, bool has_angles) {
     return (probe){.gradient = cubica_zeros(job, size, size),
                    .curvature = cubica_zeros(job, size, size),
                    .row_losses = NEW(job, double, size),
-                   .angles = has_angles ? cubica_zeros(job, size, size) : (matrix){0}};
+                   .angles = has_angles ? cubica_zeros(job, size, size) : (matrix){}};
 }
 
 static void precondition_rotation(const descent *d, matrix q) {
@@ -217,7 +217,7 @@ outcome cubica_descend(job *job, const objective *objective, descent_limits limi
         d.history[i] = (memory){cubica_zeros(job, size, size), cubica_zeros(job, size, size)};
 
     job_mark mark = cubica_mark(job);
-    outcome result = {0};
+    outcome result = {};
     double least_residual = INFINITY;
     int idle_steps = 0;
     objective->evaluate(objective->context, unmixing, &d.here);

@@ -4,7 +4,7 @@
 #include <math.h>
 
 harmonics cubica_pair_harmonics(const pair_moments *moments, contrast_kind kind) {
-    harmonics z = {0};
+    harmonics z = {};
     if (kind.third) {
         const double *t = moments->third;
         double a_re = 3 * (t[0] + t[2]) / 4, a_im = 3 * (t[1] + t[3]) / 4;

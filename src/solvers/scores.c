@@ -14,7 +14,7 @@ void cubica_set_score(const scores *scores, int row, int kind, double first, dou
     AT(scores->table, row, 2) = second;
 }
 
-/* NULL values if no source is scored in this domain. */
+/* null values if no source is scored in this domain. */
 static matrix means_in_domain(job *job, const dataset *data, const scores *scores, pass request,
                               domain domain) {
     bool any = false;
@@ -27,7 +27,7 @@ static matrix means_in_domain(job *job, const dataset *data, const scores *score
             AT(request.parameters, i, 0) = NO_SCORE;
     }
     if (!any)
-        return (matrix){0};
+        return (matrix){};
     const cubica_span banded = {0, banded_samples(data)};
     if (domain == COSINE && !request.groups) {
         request.groups = &banded;
@@ -139,7 +139,7 @@ static double largest_scaled_gradient(const likelihood *l, const probe *probe) {
 /* <g'(y_i) y_j^2> can hang on one spike of y_j, and then says little about a step of any length. Caution
  * raises it to what independent sources would give; but for the sharpest densities that would all but stop
  * the fit. */
-static const double MOST_CAUTION = 300;
+constexpr double MOST_CAUTION = 300;
 
 static double curvature_of(const likelihood *l, int i, int j) {
     double weight = l->scores.weights[i], variance = AT(l->source_covariance, j, j);
@@ -191,7 +191,7 @@ static bool adapt(void *context, probe *probe) {
 }
 
 static evaluator new_evaluator(likelihood *l, int k) {
-    evaluator e = {l, cubica_zeros(l->job, 1, (int)cubica_score_sums(NULL, WITH_CURVATURE, k).size)};
+    evaluator e = {l, cubica_zeros(l->job, 1, (int)cubica_score_sums(nullptr, WITH_CURVATURE, k).size)};
     l->means = cubica_score_sums(e.kept_means.values, WITH_CURVATURE, k);
     l->source_covariance = cubica_zeros(l->job, k, k);
     l->evaluations = 0;
@@ -200,7 +200,7 @@ static evaluator new_evaluator(likelihood *l, int k) {
 
 outcome cubica_maximise_likelihood(likelihood *likelihood, descent_limits limits, matrix unmixing) {
     evaluator e = new_evaluator(likelihood, unmixing.rows);
-    objective objective = {&e, evaluate, likelihood->revise ? adapt : NULL, likelihood->orthogonal};
+    objective objective = {&e, evaluate, likelihood->revise ? adapt : nullptr, likelihood->orthogonal};
     return cubica_descend(likelihood->job, &objective, limits, unmixing);
 }
 

@@ -167,8 +167,8 @@ static double expected_loss(const knots *k, const score_setting *setting, const 
 }
 
 static candidate fit_candidate(const knots *k, const score_setting *setting, double stiffness) {
-    candidate c = {0};
-    band a = {0}, inverse = {0};
+    candidate c = {};
+    band a = {}, inverse = {};
     for (int i = 0; i + 1 < k->count; i++) {
         const double *m = k->moments[i];
         a[i][0] += m[0] - 2 * m[1] + m[2];
@@ -211,7 +211,7 @@ static void fill_tree(const knots *k, double *tree, int node, int *next) {
 static void tabulate(const knots *k, double *scores, double *spline) {
     const int last = k->count - 1;
     memset(spline, 0, SPLINE_PARAMETERS * sizeof *spline);
-    fill_tree(k, spline + SPLINE_TREE, 1, &(int){0});
+    fill_tree(k, spline + SPLINE_TREE, 1, &(int){});
     double gentlest = 1 / (k->places[last] - k->places[0]), loss = 0, typical_loss = 0;
     scores[0] = fmin(scores[0], -gentlest);
     scores[last] = fmax(scores[last], gentlest);

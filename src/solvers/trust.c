@@ -4,7 +4,7 @@
 
 enum { GROUPS = 16 };
 
-static const double DOUBTFUL_LEAK = 0.001;
+constexpr double DOUBTFUL_LEAK = 0.001;
 
 int cubica_trust_groups(job *job, int64_t samples, int64_t most_samples, int unit,
                         const cubica_span **groups) {

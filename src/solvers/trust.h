@@ -37,7 +37,8 @@ matrix cubica_predict_leaks(job *job, const pair_equations *equations);
 
 /* The leak of a pair that is turned by an arbitrary angle, and the least leak both ways that is flagged as
  * such. */
-static const double ARBITRARY_LEAK = 0.2, FLAGGED_LEAK = 0.1;
+constexpr double ARBITRARY_LEAK = 0.2;
+constexpr double FLAGGED_LEAK = 0.1;
 
 static inline void mark_arbitrary(matrix leaks, int i, int j) {
     AT(leaks, i, j) = AT(leaks, j, i) = ARBITRARY_LEAK;

@@ -11,7 +11,7 @@ static call calls[MOST_CALLS];
 static int call_count;
 
 static cubica_status keep_model(call_site *site, cubica_status status, cubica_model *model) {
-    if ((status == CUBICA_OK) != (model != NULL))
+    if ((status == CUBICA_OK) != (model != nullptr))
         abort(); /* cmocka's failures are for the main thread alone */
     if (model) {
         const cubica_field *field =
@@ -23,13 +23,13 @@ static cubica_status keep_model(call_site *site, cubica_status status, cubica_mo
 }
 
 static cubica_status fit(call_site *site) {
-    cubica_model *model = NULL;
+    cubica_model *model = nullptr;
     cubica_status status = cubica_fit(&site->x, &site->options, &model, &site->error);
     return keep_model(site, status, model);
 }
 
 static cubica_status highpass(call_site *site) {
-    cubica_highpass *filter = NULL;
+    cubica_highpass *filter = nullptr;
     cubica_buffer out = cubica_interleaved_buffer(site->out, CUBICA_F64, N);
     cubica_status status = cubica_highpass_open(&site->x, 4, &site->options, &filter, &site->error);
     if (status == CUBICA_OK)
@@ -39,7 +39,7 @@ static cubica_status highpass(call_site *site) {
 }
 
 static cubica_status report(call_site *site) {
-    char *html = NULL;
+    char *html = nullptr;
     cubica_report_options contents = {.references = &clean, .removed = (int[]){1}, .removed_count = 1};
     cubica_status status =
         cubica_report(plain_model, &site->x, &contents, &site->options, &html, &site->error);
@@ -51,7 +51,7 @@ static cubica_status report(call_site *site) {
 
 static cubica_status find_artifacts(call_site *site) {
     site->x.sample_rate = 250;
-    return cubica_find_artifacts(plain_model, &site->x, NULL, NULL, &site->options, (void *)site->out,
+    return cubica_find_artifacts(plain_model, &site->x, nullptr, nullptr, &site->options, (void *)site->out,
                                  &site->error);
 }
 
@@ -63,7 +63,7 @@ static cubica_status convolve(call_site *site) {
 }
 
 static cubica_status score_gain(call_site *site) {
-    return cubica_score_gain(mixture, mixture + 99, N, N, NULL, site->out, NULL, site->out + 1, NULL,
+    return cubica_score_gain(mixture, mixture + 99, N, N, nullptr, site->out, nullptr, site->out + 1, nullptr,
                              &site->error);
 }
 
@@ -72,7 +72,7 @@ static cubica_status model_from_fields(call_site *site) {
     int count = 0;
     for (; count < MOST_FIELDS && cubica_model_field_at(room_model, count); count++)
         fields[count] = *cubica_model_field_at(room_model, count);
-    cubica_model *model = NULL;
+    cubica_model *model = nullptr;
     cubica_status status = cubica_model_from_fields(fields, count, &model, &site->error);
     return keep_model(site, status, model);
 }
@@ -83,10 +83,10 @@ static const int64_t EDGES[] = {0, 1700, CALL_SAMPLES};
 static cubica_status run_share(const cubica_pass_request *request, const cubica_share *share,
                                cubica_error *error) {
     static const cubica_options alone = {.threads = 1};
-    _Alignas(64) float tiles[CALL_SAMPLES * N];
+    alignas(64) float tiles[CALL_SAMPLES * N];
     cubica_signals samples =
         cubica_slice(&clean, EDGES[share->block], EDGES[share->block + 1] - EDGES[share->block]);
-    cubica_block block = {share->block, &samples, share->tile_bytes ? tiles : NULL, share->tile_bytes};
+    cubica_block block = {share->block, &samples, share->tile_bytes ? tiles : nullptr, share->tile_bytes};
     cubica_status status =
         block.tiles ? cubica_pack_block(&block, request->dataset, &alone, error) : CUBICA_OK;
     if (status != CUBICA_OK)
@@ -95,32 +95,27 @@ static cubica_status run_share(const cubica_pass_request *request, const cubica_
                             error);
 }
 
-static cubica_status run_shares(void *context, const cubica_pass_request *request, cubica_error *error) {
-    (void)context;
+static cubica_status run_shares(void *, const cubica_pass_request *request, cubica_error *error) {
     cubica_status status = CUBICA_OK;
     for (int i = 0; status == CUBICA_OK && i < request->share_count; i++)
         status = run_share(request, &request->shares[i], error);
     return status;
 }
 
-static cubica_status gather(void *context, const int64_t *samples, int64_t count, void *out,
-                            cubica_error *error) {
-    (void)context, (void)error;
+static cubica_status gather(void *, const int64_t *samples, int64_t count, void *out, cubica_error *) {
     for (int64_t i = 0; i < count; i++)
         memcpy((double *)out + i * N, mixture + samples[i] * N, N * sizeof(double));
     return CUBICA_OK;
 }
 
-static cubica_status read_mixture(void *context, int64_t first, int64_t count, void *out,
-                                  cubica_error *error) {
-    (void)context, (void)error;
+static cubica_status read_mixture(void *, int64_t first, int64_t count, void *out, cubica_error *) {
     memcpy(out, mixture + first * N, count * N * sizeof(double));
     return CUBICA_OK;
 }
 
 static cubica_status fit_on_cluster(call_site *site) {
     static const cubica_cluster cluster = {EDGES, LENGTH(EDGES) - 1, run_shares, gather};
-    site->x = cubica_streamed(read_mixture, NULL, CUBICA_F64, CALL_SAMPLES, N);
+    site->x = cubica_streamed(read_mixture, nullptr, CUBICA_F64, CALL_SAMPLES, N);
     site->x.cluster = &cluster;
     return fit(site);
 }
@@ -128,10 +123,7 @@ static cubica_status fit_on_cluster(call_site *site) {
 #define X &site->x
 #define OPTIONS &site->options
 #define OUT(offset) (void *)(site->out + (offset))
-#define BUFFER                                                                                               \
-    &(cubica_buffer) {                                                                                       \
-        site->out, CUBICA_F64, N * sizeof(double), sizeof(double)                                            \
-    }
+#define BUFFER &(cubica_buffer){site->out, CUBICA_F64, N * sizeof(double), sizeof(double)}
 #define PLAIN_CALLS(CALL)                                                                                    \
     CALL(transform, cubica_transform, plain_model, X, BUFFER, OPTIONS)                                       \
     CALL(inverse_transform, cubica_inverse_transform, plain_model, X, BUFFER, OPTIONS)                       \
@@ -177,12 +169,11 @@ static const call OTHER_CALLS[] = {
     {"sobi on a cluster", fit_on_cluster, {"sobi"}, .has_own_input = true},
     PLAIN_CALLS(LIST)};
 
-int prepare_calls(void **state) {
-    (void)state;
+int prepare_calls(void **) {
     fill_mixture(mixture, CALL_SAMPLES, N, 1);
     clean = cubica_interleaved_f64(mixture, CALL_SAMPLES, N);
     clean.sample_rate = 8000;
-    for (const cubica_method_info *method = NULL; (method = cubica_method_at(call_count));)
+    for (const cubica_method_info *method = nullptr; (method = cubica_method_at(call_count));)
         calls[call_count++] = (call){method->name, fit, {method->name, .max_iterations = 3}};
     for (int i = 0; i < LENGTH(OTHER_CALLS); i++)
         calls[call_count++] = OTHER_CALLS[i];
@@ -191,15 +182,14 @@ int prepare_calls(void **state) {
     return 0;
 }
 
-int release_calls(void **state) {
-    (void)state;
+int release_calls(void **) {
     cubica_model_free(plain_model);
     cubica_model_free(room_model);
     return 0;
 }
 
 const call *call_at(int index) {
-    return index < call_count ? &calls[index] : NULL;
+    return index < call_count ? &calls[index] : nullptr;
 }
 
 call_site *new_site(const call *call) {

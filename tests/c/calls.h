@@ -3,7 +3,6 @@
 #define TESTS_CALLS_H
 
 #include <cubica.h>
-#include <stdbool.h>
 
 enum { CALL_SAMPLES = 4000, CALL_CHANNELS = 3 };
 
@@ -25,7 +24,7 @@ typedef struct {
 int prepare_calls(void **state);
 int release_calls(void **state);
 
-/* Calls 0, 1, ..., with a fit by each method among them; NULL past the end. */
+/* Calls 0, 1, ..., with a fit by each method among them; null past the end. */
 const call *call_at(int index);
 
 /* Ready for the call, on the mixture in memory. To be freed. */

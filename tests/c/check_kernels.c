@@ -59,7 +59,7 @@ void begin_case(const char *format, ...) {
 
 void *guarded(size_t bytes, bool at_start) {
     size_t page = (size_t)sysconf(_SC_PAGESIZE), inner = (bytes + page - 1) / page * page;
-    char *start = mmap(NULL, inner + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    char *start = mmap(nullptr, inner + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (region_count == MOST_REGIONS || start == MAP_FAILED ||
         mprotect(start + page, inner, PROT_READ | PROT_WRITE) != 0)
         abort();

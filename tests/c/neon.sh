@@ -1,5 +1,6 @@
 #!/bin/sh
-# Cross-compiles the kernels and their checks for 64-bit ARM, and runs them under qemu-user.
+# Cross-compiles the kernels and their checks for 64-bit ARM, and runs them under qemu-user. Clang compiles
+# them, as Debian 12's cross GCC is too old for C23.
 #
 #   tests/c/neon.sh BUILD_DIR
 set -eu
@@ -8,8 +9,8 @@ build=$(realpath "$1")
 cd "$(dirname "$0")/../.."
 
 compile() {
-    aarch64-linux-gnu-gcc -std=gnu11 -O2 -Wall -Wextra -Werror -Wno-missing-field-initializers -D_GNU_SOURCE \
-        -fno-math-errno -Iinclude -Isrc "$@"
+    clang-22 --target=aarch64-linux-gnu -std=gnu23 -O2 -Wall -Wextra -Werror -Wno-missing-field-initializers \
+        -D_GNU_SOURCE -fno-math-errno -Iinclude -Isrc "$@"
 }
 
 check() {

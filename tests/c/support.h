@@ -7,7 +7,7 @@
 
 static inline void run_with_job(void (*body)(job *job, cubica_options *options)) {
     static cubica_options options;
-    options = (cubica_options){0};
+    options = (cubica_options){};
     job *const running = cubica_job_begin(&options);
     assert_non_null(running);
     if (setjmp(running->escape) == 0)
@@ -18,11 +18,10 @@ static inline void run_with_job(void (*body)(job *job, cubica_options *options))
 /* Defines a test whose body sees `job`, and may change its `options`. */
 #define JOB_TEST(name)                                                                                       \
     static void name##_body(job *job, cubica_options *options);                                              \
-    static void name(void **state) {                                                                         \
-        (void)state;                                                                                         \
+    static void name(void **) {                                                                              \
         run_with_job(name##_body);                                                                           \
     }                                                                                                        \
-    static void name##_body(job *job, __attribute__((unused)) cubica_options *options)
+    static void name##_body(job *job, [[maybe_unused]] cubica_options *options)
 
 static inline int below(uint64_t *seed, int64_t limit) {
     return (int)(uniform(seed) * (double)limit);

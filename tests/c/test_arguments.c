@@ -25,8 +25,7 @@ static void assert_every_call_refuses(void (*spoil)(call_site *site), const char
     static void name##_spoil(call_site *site) {                                                              \
         __VA_ARGS__;                                                                                         \
     }                                                                                                        \
-    static void name(void **state) {                                                                         \
-        (void)state;                                                                                         \
+    static void name(void **) {                                                                              \
         assert_every_call_refuses(name##_spoil, words);                                                      \
     }
 
@@ -37,7 +36,7 @@ static const double *with_value(const cubica_signals *x, double value) {
     return copy;
 }
 
-REFUSAL(no_data, "no data", site->x.data = NULL)
+REFUSAL(no_data, "no data", site->x.data = nullptr)
 REFUSAL(unknown_type, "unknown type", site->x.type = CUBICA_U64 + 1)
 REFUSAL(negative_length, "samples", site->x.samples = -1)
 REFUSAL(no_channels, "channels", site->x.channels = 0)
@@ -57,11 +56,10 @@ static void assert_fit_refused(const cubica_signals *x, cubica_options options, 
     cubica_model *model = (cubica_model *)&options;
     assert_refused(cubica_fit(x, &options, &model, &error), words);
     assert_null(model);
-    assert_int_not_equal(cubica_fit(x, &options, &model, NULL), CUBICA_OK);
+    assert_int_not_equal(cubica_fit(x, &options, &model, nullptr), CUBICA_OK);
 }
 
-static void bad_options(void **state) {
-    (void)state;
+static void bad_options(void **) {
     const cubica_span backwards[] = {{50, 90}, {0, 40}}, beyond = {0, CALL_SAMPLES + 1},
                       all = {0, CALL_SAMPLES};
     const struct {
@@ -86,12 +84,11 @@ static void bad_options(void **state) {
         assert_fit_refused(&x, cases[i].options, cases[i].words);
 }
 
-static void every_option_refuses_nonsense(void **state) {
-    (void)state;
-    const cubica_option_info *info = NULL;
+static void every_option_refuses_nonsense(void **) {
+    const cubica_option_info *info = nullptr;
     for (int i = 0; (info = cubica_option_at(i)); i++)
         for (int variant = 0; variant < 2 && info->type != CUBICA_OPTION_FLAG; variant++) {
-            cubica_options options = {0};
+            cubica_options options = {};
             for (int m = 0; !cubica_method_takes(options.method, info->name); m++)
                 options.method = cubica_method_at(m)->name;
             void *member = (char *)&options + info->offset;
@@ -103,63 +100,60 @@ static void every_option_refuses_nonsense(void **state) {
             else if (info->type == CUBICA_OPTION_CHOICE)
                 *(const char **)member = variant ? info->choices : "";
             else
-                *(cubica_list *)member = (cubica_list){variant ? &real : NULL, 1};
+                *(cubica_list *)member = (cubica_list){variant ? &real : nullptr, 1};
             assert_refused(cubica_check_options(&options, &error), info->name);
         }
     assert_null(cubica_option_at(-1));
     assert_null(cubica_method_at(-1));
 }
 
-static void too_little_to_fit(void **state) {
-    (void)state;
+static void too_little_to_fit(void **) {
     static const double zeros[CALL_SAMPLES * CALL_CHANNELS];
     cubica_signals x = mixture(), flat = x;
     flat.data = zeros;
     const cubica_signals sideways = cubica_planar(x.data, CUBICA_F64, CALL_CHANNELS, 100),
                          empty = cubica_slice(&x, 0, 0);
-    assert_fit_refused(&sideways, (cubica_options){0}, "transpose");
+    assert_fit_refused(&sideways, (cubica_options){}, "transpose");
     for (int m = 0; cubica_method_at(m); m++) {
         cubica_options options = {cubica_method_at(m)->name};
-        assert_fit_refused(NULL, options, "no data");
+        assert_fit_refused(nullptr, options, "no data");
         assert_fit_refused(&empty, options, "samples");
         assert_fit_refused(&flat, options, "channel");
     }
 }
 
-static void a_model_refuses_what_does_not_fit_it(void **state) {
-    (void)state;
+static void a_model_refuses_what_does_not_fit_it(void **) {
     static double values[CALL_SAMPLES * CALL_CHANNELS];
     const cubica_signals x = mixture(), narrow = cubica_interleaved_f64(x.data, CALL_SAMPLES, 2);
     const cubica_buffer out = cubica_interleaved_buffer(values, CUBICA_F64, CALL_CHANNELS);
-    const cubica_buffer bad[] = {{NULL, CUBICA_F64}, {values, CUBICA_I16}};
+    const cubica_buffer bad[] = {{nullptr, CUBICA_F64}, {values, CUBICA_I16}};
     for (int convolutive = 0; convolutive < 2; convolutive++) {
-        cubica_model *model = NULL;
+        cubica_model *model = nullptr;
         assert_ok(cubica_fit(&x, &(cubica_options){convolutive ? "auxiva" : "jade"}, &model, &error));
-        assert_refused(cubica_transform(model, &narrow, &out, NULL, &error), "the input has 2");
-        assert_refused(cubica_inverse_transform(model, &narrow, &out, NULL, &error), "the input has 2");
-        assert_refused(cubica_remove(model, &x, (int[]){3}, 1, &out, NULL, &error), "no component 3");
-        assert_refused(cubica_remove(model, &x, (int[]){0, -1}, 2, &out, NULL, &error), "no component -1");
-        assert_refused(cubica_transform(model, &x, NULL, NULL, &error), "buffer");
+        assert_refused(cubica_transform(model, &narrow, &out, nullptr, &error), "the input has 2");
+        assert_refused(cubica_inverse_transform(model, &narrow, &out, nullptr, &error), "the input has 2");
+        assert_refused(cubica_remove(model, &x, (int[]){3}, 1, &out, nullptr, &error), "no component 3");
+        assert_refused(cubica_remove(model, &x, (int[]){0, -1}, 2, &out, nullptr, &error), "no component -1");
+        assert_refused(cubica_transform(model, &x, nullptr, nullptr, &error), "buffer");
         for (int i = 0; i < LENGTH(bad); i++) {
-            assert_refused(cubica_transform(model, &x, &bad[i], NULL, &error), "buffer");
-            assert_refused(cubica_inverse_transform(model, &x, &bad[i], NULL, &error), "buffer");
-            assert_refused(cubica_remove(model, &x, (int[]){0}, 1, &bad[i], NULL, &error), "buffer");
+            assert_refused(cubica_transform(model, &x, &bad[i], nullptr, &error), "buffer");
+            assert_refused(cubica_inverse_transform(model, &x, &bad[i], nullptr, &error), "buffer");
+            assert_refused(cubica_remove(model, &x, (int[]){}, 1, &bad[i], nullptr, &error), "buffer");
             assert_refused(cubica_copy(&x, &bad[i], &error), "buffer");
         }
         assert_null(cubica_model_field(model, "colour"));
         assert_null(cubica_model_field_at(model, -1));
         cubica_model_free(model);
     }
-    assert_refused(cubica_apply_matrix(values, 0, &x, &out, NULL, &error), "no rows");
-    cubica_model_free(NULL);
+    assert_refused(cubica_apply_matrix(values, 0, &x, &out, nullptr, &error), "no rows");
+    cubica_model_free(nullptr);
 }
 
-static void spoilt_fields_are_named(void **state) {
-    (void)state;
+static void spoilt_fields_are_named(void **) {
     enum { MOST_FIELDS = 64 };
     const cubica_signals x = mixture();
-    cubica_model *model = NULL, *copy = NULL;
-    assert_ok(cubica_fit(&x, NULL, &model, &error));
+    cubica_model *model = nullptr, *copy = nullptr;
+    assert_ok(cubica_fit(&x, nullptr, &model, &error));
     cubica_field fields[MOST_FIELDS];
     int count = 0;
     for (; cubica_model_field_at(model, count); count++)

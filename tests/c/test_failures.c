@@ -18,7 +18,7 @@ static bool fails_now(event event) {
 }
 
 static void *counted(void *block) {
-    live_blocks += block != NULL;
+    live_blocks += block != nullptr;
     return block;
 }
 
@@ -29,19 +29,19 @@ char *__real_strdup(const char *text);
 void __real_free(void *block);
 
 void *__wrap_malloc(size_t size) {
-    return fails_now(ALLOCATION) ? NULL : counted(__real_malloc(size));
+    return fails_now(ALLOCATION) ? nullptr : counted(__real_malloc(size));
 }
 
 void *__wrap_calloc(size_t count, size_t size) {
-    return fails_now(ALLOCATION) ? NULL : counted(__real_calloc(count, size));
+    return fails_now(ALLOCATION) ? nullptr : counted(__real_calloc(count, size));
 }
 
 char *__wrap_strdup(const char *text) {
-    return fails_now(ALLOCATION) ? NULL : counted(__real_strdup(text));
+    return fails_now(ALLOCATION) ? nullptr : counted(__real_strdup(text));
 }
 
 void __wrap_free(void *block) {
-    live_blocks -= block != NULL;
+    live_blocks -= block != nullptr;
     __real_free(block);
 }
 /* NOLINTEND(bugprone-reserved-identifier) */
@@ -74,7 +74,7 @@ static bool fail_once(const call *call, event event, long index) {
     site->options.threads = index % 8 ? 1 : 2;
     if (event == READ) {
         site->x.context = (void *)site->x.data;
-        site->x.data = NULL;
+        site->x.data = nullptr;
         site->x.read = read_samples;
     }
     long blocks = live_blocks;
@@ -104,18 +104,15 @@ static void fail_each(event event) {
     }
 }
 
-static void each_allocation_may_fail(void **state) {
-    (void)state;
+static void each_allocation_may_fail(void **) {
     fail_each(ALLOCATION);
 }
 
-static void each_progress_report_may_cancel(void **state) {
-    (void)state;
+static void each_progress_report_may_cancel(void **) {
     fail_each(PROGRESS);
 }
 
-static void each_read_may_fail(void **state) {
-    (void)state;
+static void each_read_may_fail(void **) {
     fail_each(READ);
 }
 
@@ -129,21 +126,20 @@ typedef struct {
 static void *make_call(void *context) {
     caller *caller = context;
     caller->status = caller->call->run(caller->site);
-    return NULL;
+    return nullptr;
 }
 
-static void calls_from_several_threads_give_the_same_bits(void **state) {
-    (void)state;
+static void calls_from_several_threads_give_the_same_bits(void **) {
     for (int i = 0; call_at(i); i++) {
         caller alone = {.call = call_at(i), new_site(call_at(i))}, callers[THREADS];
         make_call(&alone);
         for (int t = 0; t < THREADS; t++) {
             callers[t] = (caller){.call = alone.call, new_site(alone.call)};
             callers[t].site->options.threads = 1 + t % 3;
-            assert_int_equal(pthread_create(&callers[t].thread, NULL, make_call, &callers[t]), 0);
+            assert_int_equal(pthread_create(&callers[t].thread, nullptr, make_call, &callers[t]), 0);
         }
         for (int t = 0; t < THREADS; t++)
-            pthread_join(callers[t].thread, NULL);
+            pthread_join(callers[t].thread, nullptr);
         for (int t = 0; t < THREADS; t++) {
             const void *found = callers[t].site->out, *expected = alone.site->out;
             if (callers[t].status != CUBICA_OK || memcmp(found, expected, sizeof alone.site->out) != 0)

@@ -110,7 +110,7 @@ JOB_TEST(the_exponential_acts_on_eigenvalues) {
 
 JOB_TEST(selecting_agrees_with_sorting_whatever_the_ties) {
     uint64_t seed = 1;
-    assert_true(median_of(NULL, 0) == 0);
+    assert_true(median_of(nullptr, 0) == 0);
     for (int count = 1; count < 200; count += 1 + count / 4)
         for (int rank = 0; rank < count; rank++) {
             matrix values = random_matrix(job, &seed, 1, count, 1 + rank % 7 * rank);
@@ -133,5 +133,5 @@ int main(void) {
                                        cmocka_unit_test(singular_matrices_are_reported),
                                        cmocka_unit_test(orthonormalising_undoes_a_stretch),
                                        cmocka_unit_test(the_exponential_acts_on_eigenvalues)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -50,7 +50,7 @@ static matrix in_cosines(job *job, matrix y) {
     matrix coefficients = cubica_zeros(job, y.rows, (int)round_up(y.columns, TILE));
     for (int i = 0; i < y.rows; i++)
         for (int t = 0; t < y.columns; t += TILE) {
-            double samples[TILE] = {0};
+            double samples[TILE] = {};
             memcpy(samples, &AT(y, i, t), MIN(TILE, y.columns - t) * sizeof *samples);
             cosine_transform(samples, &AT(coefficients, i, t));
         }
@@ -126,11 +126,11 @@ static void check_pass(job *job, cubica_options *options, pass pass, parameter_m
         int64_t edge = pass.domain == COSINE ? TILE : 37, ragged = pass.domain == TIME;
         const cubica_span groups[GROUPS] = {
             {0, edge + 5 * ragged}, {edge, edge}, {edge, dataset_samples(&data) - 2 * ragged}};
-        pass.groups = c->grouped && pass.kind != PASS_COPY ? groups : NULL;
+        pass.groups = c->grouped && pass.kind != PASS_COPY ? groups : nullptr;
         pass.group_count = GROUPS;
         pass.unmixing = c->unmixed
                             ? on_grid(random_matrix(job, &seed, c->rows, c->rows, 1 / sqrt(c->rows)), 0.25)
-                            : (matrix){0};
+                            : (matrix){};
         pass.parameters = parameters ? parameters(job, &data) : pass.parameters;
         check_routes(job, data, &pass);
         cubica_release(job, mark);
@@ -138,8 +138,8 @@ static void check_pass(job *job, cubica_options *options, pass pass, parameter_m
 }
 
 JOB_TEST(moments) {
-    check_pass(job, options, (pass){PASS_MOMENTS}, NULL);
-    check_pass(job, options, (pass){PASS_SURVEY}, NULL);
+    check_pass(job, options, (pass){PASS_MOMENTS}, nullptr);
+    check_pass(job, options, (pass){PASS_SURVEY}, nullptr);
 }
 
 static matrix sample_count(job *job, const dataset *data) {
@@ -153,12 +153,12 @@ JOB_TEST(copy) {
 }
 
 JOB_TEST(pairs) {
-    check_pass(job, options, (pass){PASS_PAIRS}, NULL);
-    check_pass(job, options, (pass){PASS_PAIRS, PAIRS_ALL}, NULL);
+    check_pass(job, options, (pass){PASS_PAIRS}, nullptr);
+    check_pass(job, options, (pass){PASS_PAIRS, PAIRS_ALL}, nullptr);
 }
 
 JOB_TEST(tensor) {
-    check_pass(job, options, (pass){PASS_TENSOR}, NULL);
+    check_pass(job, options, (pass){PASS_TENSOR}, nullptr);
 }
 
 static matrix scores_in_turn(job *job, int rows, const int *kinds, int count) {
@@ -195,7 +195,7 @@ JOB_TEST(scores_of_cosines) {
 static int score_by_tanh(void *context, const double *y, int rows, int count, double *score, double *slope,
                          double *loss) {
     for (int r = 0; r < rows; r++) {
-        score_sums sums = {0};
+        score_sums sums = {};
         for (int t = r * count; t < (r + 1) * count; t++) {
             score_value value = score_at(SCORE_TANH, context, y[t]);
             score[t] = value.score;
@@ -236,8 +236,9 @@ JOB_TEST(projection) {
 }
 
 JOB_TEST(lagged) {
-    check_pass(job, options, (pass){PASS_LAGGED, .parameters = {(double[]){0, 1, 8, 17}, 1, 4}}, NULL);
-    check_pass(job, options, (pass){PASS_LAGGED, .parameters = {(double[]){3, 600, 1100, 5000}, 1, 4}}, NULL);
+    check_pass(job, options, (pass){PASS_LAGGED, .parameters = {(double[]){0, 1, 8, 17}, 1, 4}}, nullptr);
+    check_pass(job, options, (pass){PASS_LAGGED, .parameters = {(double[]){3, 600, 1100, 5000}, 1, 4}},
+               nullptr);
 }
 
 static matrix histogram_axes(job *job, const dataset *data) {
@@ -251,16 +252,16 @@ static matrix histogram_axes(job *job, const dataset *data) {
 
 JOB_TEST(histograms) {
     check_pass(job, options, (pass){PASS_HISTOGRAM}, histogram_axes);
-    check_pass(job, options, (pass){PASS_RADII, .parameters = {(double[]){1, 4}, 1, 2}}, NULL);
+    check_pass(job, options, (pass){PASS_RADII, .parameters = {(double[]){1, 4}, 1, 2}}, nullptr);
 }
 
 JOB_TEST(quiet_bands) {
-    check_pass(job, options, (pass){PASS_QUIET, .domain = COSINE}, NULL);
+    check_pass(job, options, (pass){PASS_QUIET, .domain = COSINE}, nullptr);
 }
 
 JOB_TEST(marks) {
-    check_pass(job, options, (pass){PASS_MARKS, MARK_FAR, .parameters = {(double[]){6}, 1, 1}}, NULL);
-    check_pass(job, options, (pass){PASS_MARKS, MARK_STILL, .parameters = {(double[]){12}, 1, 1}}, NULL);
+    check_pass(job, options, (pass){PASS_MARKS, MARK_FAR, .parameters = {(double[]){6}, 1, 1}}, nullptr);
+    check_pass(job, options, (pass){PASS_MARKS, MARK_STILL, .parameters = {(double[]){12}, 1, 1}}, nullptr);
 }
 
 JOB_TEST(the_first_bad_sample_is_the_earliest_selected) {
@@ -292,5 +293,5 @@ int main(void) {
         cmocka_unit_test(quiet_bands),
         cmocka_unit_test(the_first_bad_sample_is_the_earliest_selected),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -46,11 +46,11 @@ static void choose_options(job *job, uint64_t *seed, cubica_options *options) {
 }
 
 static listing list_by_mask(const cubica_options *options) {
-    bool excluded[SAMPLES] = {0};
+    bool excluded[SAMPLES] = {};
     for (int i = 0; i < options->exclude_count; i++)
         for (int64_t t = options->exclude[i].start; t < options->exclude[i].stop; t++)
             excluded[t] = true;
-    listing list = {0};
+    listing list = {};
     for (int i = 0, run = 0; i < MAX(options->segment_count, 1); i++, run++) {
         cubica_span segment = options->segment_count ? options->segments[i] : (cubica_span){0, SAMPLES};
         for (int64_t t = segment.start; t < segment.stop; t++) {
@@ -64,7 +64,7 @@ static listing list_by_mask(const cubica_options *options) {
 
 static void check_positions(job *job, uint64_t *seed, const selection *all, const listing *list) {
     cubica_span spans[MOST_SPANS];
-    listing chosen = {0};
+    listing chosen = {};
     for (int i = 0; i < MOST_SPANS; i++) {
         spans[i].start = below(seed, list->count);
         spans[i].stop = spans[i].start + 1 + below(seed, list->count - spans[i].start);
@@ -80,7 +80,7 @@ JOB_TEST(selections_match_a_mask) {
     for (int trial = 0; trial < TRIALS; trial++) {
         job_mark mark = cubica_mark(job);
         choose_options(job, &seed, options);
-        listing list = list_by_mask(options), thinned = {0};
+        listing list = list_by_mask(options), thinned = {};
         selection all = cubica_select_samples(job, SAMPLES);
         assert_lists(&all, &list);
         int factor = 1 + below(&seed, 7);
@@ -113,5 +113,5 @@ JOB_TEST(spread_spans_are_ordered_and_aligned) {
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(selections_match_a_mask),
                                        cmocka_unit_test(spread_spans_are_ordered_and_aligned)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -5,7 +5,7 @@
 #include "solvers/scores.h"
 #include "support.h"
 
-static const double NUDGE = 1e-5;
+constexpr double NUDGE = 1e-5;
 static const contrast_kind EXACT_KINDS[] = {{true, true}, {false, true}, {true, false}};
 
 /* A source in each row. */
@@ -48,7 +48,7 @@ static double equation_6(matrix y, int i, int j, double angle, contrast_kind kin
 }
 
 static pair_moments moments_of(matrix y) {
-    pair_moments moments = {0};
+    pair_moments moments = {};
     for (int t = 0; t < y.columns; t++)
         for (int k = 0; k <= 4; k++) {
             if (k <= 3)
@@ -84,8 +84,7 @@ JOB_TEST(harmonics_follow_equation_6) {
 }
 
 /* Zeros and tiny parts make the ties and flat tops at which a closed form would fail. */
-static void no_angle_on_a_grid_beats_the_pairs(void **state) {
-    (void)state;
+static void no_angle_on_a_grid_beats_the_pairs(void **) {
     enum { STEPS = 200 };
     const double sizes[] = {0, 1e-17, 1e-8, 0.25, 1, 1, 4};
     uint64_t seed = 1;
@@ -226,5 +225,5 @@ int main(void) {
         cmocka_unit_test(the_contrast_search_ends_where_equation_6_is_level),
         cmocka_unit_test(joint_diagonalisation_ends_where_the_diagonals_are_largest),
         cmocka_unit_test(the_likelihoods_derivatives_match_differences)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -2,7 +2,6 @@
  * many were asked for and how many are still held. Needs glibc, and a program on one thread. */
 #include <dlfcn.h>
 #include <errno.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,13 +16,13 @@ void __libc_free(void *block);
 static long asked, held, failing = -1;
 static bool started;
 
-__attribute__((constructor)) static void start(void) {
+[[gnu::constructor]] static void start(void) {
     const char *number = getenv("FAILING_ALLOCATION");
-    failing = number ? strtol(number, NULL, 10) : -1;
+    failing = number ? strtol(number, nullptr, 10) : -1;
     started = true;
 }
 
-__attribute__((destructor)) static void report(void) {
+[[gnu::destructor]] static void report(void) {
     dprintf(2, "\n%ld %ld\n", asked, held);
 }
 
@@ -50,19 +49,19 @@ static void *counted(void *block, bool is_new) {
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): glibc's names are reserved. */
 void *malloc(size_t size) {
-    return fails_now(__builtin_return_address(0)) ? NULL : counted(__libc_malloc(size), true);
+    return fails_now(__builtin_return_address(0)) ? nullptr : counted(__libc_malloc(size), true);
 }
 
 void *calloc(size_t count, size_t size) {
-    return fails_now(__builtin_return_address(0)) ? NULL : counted(__libc_calloc(count, size), true);
+    return fails_now(__builtin_return_address(0)) ? nullptr : counted(__libc_calloc(count, size), true);
 }
 
 void *realloc(void *block, size_t size) {
-    return fails_now(__builtin_return_address(0)) ? NULL : counted(__libc_realloc(block, size), !block);
+    return fails_now(__builtin_return_address(0)) ? nullptr : counted(__libc_realloc(block, size), !block);
 }
 
 void free(void *block) {
-    held -= block != NULL;
+    held -= block != nullptr;
     __libc_free(block);
 }
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

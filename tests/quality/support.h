@@ -25,14 +25,14 @@
 /* Calls in these two pass `&error` last. */
 #define assert_ok(call)                                                                                      \
     do {                                                                                                     \
-        cubica_error error = {0};                                                                            \
+        cubica_error error = {};                                                                             \
         if ((call) != CUBICA_OK)                                                                             \
             fail_msg("%s", error.message);                                                                   \
     } while (0)
 
 #define assert_refused(call, words)                                                                          \
     do {                                                                                                     \
-        cubica_error error = {0};                                                                            \
+        cubica_error error = {};                                                                             \
         if ((call) == CUBICA_OK || !strstr(error.message, words))                                            \
             fail_msg("expected \"%s\" but got \"%s\"", words, error.message);                                \
     } while (0)
@@ -71,8 +71,8 @@ static inline cubica_signals streamed_copy(cubica_signals *x) {
 static inline cubica_model *fit_and_label(const cubica_signals *raw, const cubica_signals *eog,
                                           const cubica_signals *ecg, cubica_artifact *found) {
     cubica_options options = {.method = "adaptive"};
-    cubica_highpass *filter = NULL;
-    cubica_model *model = NULL;
+    cubica_highpass *filter = nullptr;
+    cubica_model *model = nullptr;
     assert_ok(cubica_highpass_open(raw, 1, &options, &filter, &error));
     const cubica_signals *x = cubica_highpass_signals(filter);
     options.segments = cubica_highpass_runs(filter, &options.segment_count);

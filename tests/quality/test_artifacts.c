@@ -11,7 +11,7 @@ static const char *const NAMES[CHANNELS] = {"Fp1", "Fp2", "F7", "F3", "Fz", "F4"
 static double eeg[CHANNELS][SAMPLES], injected[KINDS][SAMPLES], monitors[3][SAMPLES];
 
 static electrode place_of(const char *name) {
-    electrode place = {0};
+    electrode place = {};
     if (!cubica_place_electrode(name, &place))
         fail_msg("%s has no place", name);
     return place;
@@ -24,8 +24,7 @@ static double degrees_apart(const char *first, const char *second) {
     return acos(fmin(1, cos(down_a) * cos(down_b) + sin(down_a) * sin(down_b) * cos(turn))) * 180 / M_PI;
 }
 
-static void electrodes_lie_where_the_system_puts_them(void **state) {
-    (void)state;
+static void electrodes_lie_where_the_system_puts_them(void **) {
     assert_near(degrees_apart("Cz", "Nz"), 90, 1e-6);
     assert_near(degrees_apart("Fpz", "Oz"), 144, 1e-6);
     assert_near(degrees_apart("C3", "C4"), 72, 1e-6);
@@ -40,16 +39,15 @@ static void electrodes_lie_where_the_system_puts_them(void **state) {
         assert_near(degrees_apart(spellings[i], "T7"), 0, 1e-5);
     const char *const others[] = {"", "Z", "7", "EOG", "Fp1-F7", "C11", "C0", "Fp", "Czz", "O3", "X1", "C3x"};
     for (int i = 0; i < LENGTH(others); i++)
-        assert_false(cubica_place_electrode(others[i], &(electrode){0}));
+        assert_false(cubica_place_electrode(others[i], &(electrode){}));
 }
 
-static void lettered_columns_are_no_scalp(void **state) {
-    (void)state;
-    job *job = cubica_job_begin(NULL);
+static void lettered_columns_are_no_scalp(void **) {
+    job *job = cubica_job_begin(nullptr);
     assert_int_equal(cubica_find_scalp(job, (const char *[]){"c1", "c2", "c3", "c4", "c5"}, 5).count, 0);
     assert_int_equal(cubica_find_scalp(job, (const char *[]){"TP9", "AF7", "AF8", "TP10", "AUX"}, 5).count,
                      4);
-    cubica_job_end(job, NULL);
+    cubica_job_end(job, nullptr);
 }
 
 static void add_source(const double *course, double size, double x, double y, double spread) {
@@ -128,23 +126,26 @@ static void label(const char *const *names, bool monitored, int counts[KINDS], c
     raw.sample_rate = RATE;
     raw.names = names;
     cubica_artifact found[CHANNELS];
-    cubica_model *model = fit_and_label(&raw, monitored ? &eog : NULL, monitored ? &ecg : NULL, found);
+    cubica_model *model = fit_and_label(&raw, monitored ? &eog : nullptr, monitored ? &ecg : nullptr, found);
     memset(counts, 0, KINDS * sizeof(int));
     for (int i = 0; i < cubica_model_components(model); i++) {
         counts[found[i].kind]++;
         last[found[i].kind] = found[i];
     }
     cubica_signals brief = cubica_slice(&raw, 0, RATE);
-    assert_refused(cubica_find_artifacts(model, &brief, NULL, NULL, NULL, found, &error), "4 s of recording");
-    assert_refused(cubica_find_artifacts(model, &brief, &eog, NULL, NULL, found, &error), "the EOG has");
-    assert_refused(cubica_find_artifacts(model, &eog, NULL, NULL, NULL, found, &error), "19 channels");
+    assert_refused(cubica_find_artifacts(model, &brief, nullptr, nullptr, nullptr, found, &error),
+                   "4 s of recording");
+    assert_refused(cubica_find_artifacts(model, &brief, &eog, nullptr, nullptr, found, &error),
+                   "the EOG has");
+    assert_refused(cubica_find_artifacts(model, &eog, nullptr, nullptr, nullptr, found, &error),
+                   "19 channels");
     cubica_model_free(model);
 }
 
 static void assert_labels(const char *const *names, bool monitored, const int expected[KINDS],
                           const char *blink_words) {
     int counts[KINDS];
-    cubica_artifact last[KINDS] = {0};
+    cubica_artifact last[KINDS] = {};
     label(names, monitored, counts, last);
     for (int kind = CUBICA_BLINK; kind < KINDS; kind++)
         if (counts[kind] != expected[kind])
@@ -153,27 +154,25 @@ static void assert_labels(const char *const *names, bool monitored, const int ex
     assert_string_equal(last[CUBICA_NO_ARTIFACT].evidence, "");
 }
 
-static void each_injected_kind_is_found_once(void **state) {
-    (void)state;
+static void each_injected_kind_is_found_once(void **) {
     for (uint64_t trial = 1; trial <= 3; trial++) {
         uint64_t seed = trial;
         simulate_brain(&seed, 9);
         simulate_artifacts(&seed);
         assert_labels(NAMES, false, (int[]){0, 1, 1, 1, 1, 1}, "Fp");
-        assert_labels(NULL, true, (int[]){0, 1, 1, 1, 1, 1}, "EOG channel 0");
+        assert_labels(nullptr, true, (int[]){0, 1, 1, 1, 1, 1}, "EOG channel 0");
         /* Eye movements cannot be told from slow waves by their course alone. */
-        assert_labels(NULL, false, (int[]){0, 1, 0, 1, 1, 1}, "slow");
+        assert_labels(nullptr, false, (int[]){0, 1, 0, 1, 1, 1}, "slow");
     }
 }
 
-static void brain_alone_gets_no_label(void **state) {
-    (void)state;
+static void brain_alone_gets_no_label(void **) {
     for (uint64_t trial = 1; trial <= 4; trial++) {
         uint64_t seed = trial;
         simulate_artifacts(&seed); /* for the EOG and ECG */
         simulate_brain(&seed, 7 * (int)trial);
-        assert_labels(NAMES, true, (int[KINDS]){0}, "");
-        assert_labels(NULL, false, (int[KINDS]){0}, "");
+        assert_labels(NAMES, true, (int[KINDS]){}, "");
+        assert_labels(nullptr, false, (int[KINDS]){}, "");
     }
 }
 
@@ -184,5 +183,5 @@ int main(void) {
         cmocka_unit_test(each_injected_kind_is_found_once),
         cmocka_unit_test(brain_alone_gets_no_label),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

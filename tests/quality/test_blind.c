@@ -9,8 +9,7 @@ static cubica_signals first_channels(int channels) {
     return cubica_planar(x, CUBICA_F64, SAMPLES, channels);
 }
 
-static void known_shapes_are_measured_and_classed(void **state) {
-    (void)state;
+static void known_shapes_are_measured_and_classed(void **) {
     uint64_t seed = 1;
     for (int t = 0; t < SAMPLES; t++) {
         x[0][t] = 1e9 + uniform(&seed);
@@ -22,7 +21,7 @@ static void known_shapes_are_measured_and_classed(void **state) {
     }
     cubica_signals view = first_channels(CHANNELS);
     cubica_statistics s[CHANNELS];
-    assert_ok(cubica_describe(&view, NULL, s, &error));
+    assert_ok(cubica_describe(&view, nullptr, s, &error));
     assert_near(s[0].mean, 1e9 + 0.5, 0.005);
     assert_near(s[0].deviation, 1 / sqrt(12), 0.002);
     assert_near(s[0].kurtosis, -1.2, 0.02);
@@ -39,8 +38,7 @@ static void known_shapes_are_measured_and_classed(void **state) {
 }
 
 /* By the error of independent samples, most of these would be called non-Gaussian. */
-static void coloured_gaussians_stay_gaussian(void **state) {
-    (void)state;
+static void coloured_gaussians_stay_gaussian(void **) {
     enum { TRIALS = 200, LENGTH = 20000 };
     uint64_t seed = 2;
     double squares = 0, errors = 0;
@@ -50,7 +48,7 @@ static void coloured_gaussians_stay_gaussian(void **state) {
             x[0][t] = gaussian(&seed) * (t ? 0.1 : 1) + (t ? 0.995 * x[0][t - 1] : 0);
         cubica_signals view = cubica_planar(x, CUBICA_F64, LENGTH, 1);
         cubica_statistics s;
-        assert_ok(cubica_describe(&view, NULL, &s, &error));
+        assert_ok(cubica_describe(&view, nullptr, &s, &error));
         wrong += s.kind != CUBICA_GAUSSIAN;
         squares += s.kurtosis * s.kurtosis;
         errors += s.kurtosis_error * s.kurtosis_error;
@@ -59,22 +57,20 @@ static void coloured_gaussians_stay_gaussian(void **state) {
     assert_near(sqrt(errors / squares), 1, 0.25);
 }
 
-static void density_is_that_of_the_standardised_channel(void **state) {
-    (void)state;
+static void density_is_that_of_the_standardised_channel(void **) {
     enum { BINS = 30 };
     uint64_t seed = 3;
     for (int t = 0; t < SAMPLES; t++)
         x[0][t] = 5 + 3 * gaussian(&seed);
     cubica_signals view = first_channels(1);
     double density[BINS];
-    assert_ok(cubica_density(&view, BINS, 3, NULL, density, &error));
+    assert_ok(cubica_density(&view, BINS, 3, nullptr, density, &error));
     for (int i = 0; i < BINS; i++)
         assert_near(density[i], exp(-pow(0.2 * i - 2.9, 2) / 2) / sqrt(2 * M_PI), 0.015);
-    assert_refused(cubica_density(&view, 0, 3, NULL, density, &error), "bins");
+    assert_refused(cubica_density(&view, 0, 3, nullptr, density, &error), "bins");
 }
 
-static void dependence_is_found_with_or_without_correlation(void **state) {
-    (void)state;
+static void dependence_is_found_with_or_without_correlation(void **) {
     uint64_t seed = 4;
     for (int t = 0; t < SAMPLES; t++) {
         x[0][t] = gaussian(&seed);
@@ -86,7 +82,7 @@ static void dependence_is_found_with_or_without_correlation(void **state) {
     }
     cubica_signals view = first_channels(CHANNELS);
     double bits[CHANNELS][CHANNELS];
-    assert_ok(cubica_dependence(&view, NULL, bits[0], &error));
+    assert_ok(cubica_dependence(&view, nullptr, bits[0], &error));
     assert_near(bits[0][1], -log2(0.8), 0.025);
     assert_true(bits[1][0] == bits[0][1] && bits[0][0] == 0 && bits[5][0] == 0);
     assert_true(bits[0][2] > 0.3);
@@ -95,8 +91,7 @@ static void dependence_is_found_with_or_without_correlation(void **state) {
 }
 
 /* The sum of two uniform sources is triangular, with half a nat more entropy than each. */
-static void information_reduction_of_uniform_sources(void **state) {
-    (void)state;
+static void information_reduction_of_uniform_sources(void **) {
     const double unmixing[] = {5, 5, 0.1, -0.1}, on_three[] = {1, 1, 0, 1, -1, 0}, expected = 1 / M_LN2 - 1;
     uint64_t seed = 5;
     for (int t = 0; t < SAMPLES; t++) {
@@ -107,20 +102,19 @@ static void information_reduction_of_uniform_sources(void **state) {
     }
     cubica_signals view = first_channels(2), three = first_channels(3);
     double bits = 0;
-    assert_ok(cubica_information_reduction(&view, unmixing, 2, NULL, &bits, &error));
+    assert_ok(cubica_information_reduction(&view, unmixing, 2, nullptr, &bits, &error));
     assert_near(bits, expected, 0.03);
     for (int t = 0; t < SAMPLES; t++)
         x[0][t] *= 2; /* so that the channels are the principal components */
     assert_ok(
-        cubica_information_reduction(&three, (double[]){0.5, 1, 0, 0.5, -1, 0}, 2, NULL, &bits, &error));
+        cubica_information_reduction(&three, (double[]){0.5, 1, 0, 0.5, -1, 0}, 2, nullptr, &bits, &error));
     assert_near(bits, expected, 0.03);
-    assert_refused(cubica_information_reduction(&view, (double[]){1, 1, 1, 1}, 2, NULL, &bits, &error),
+    assert_refused(cubica_information_reduction(&view, (double[]){1, 1, 1, 1}, 2, nullptr, &bits, &error),
                    "singular");
-    assert_refused(cubica_information_reduction(&view, on_three, 3, NULL, &bits, &error), "1 to 2 rows");
+    assert_refused(cubica_information_reduction(&view, on_three, 3, nullptr, &bits, &error), "1 to 2 rows");
 }
 
-static void information_reduction_ignores_quantisation(void **state) {
-    (void)state;
+static void information_reduction_ignores_quantisation(void **) {
     uint64_t seed = 6;
     for (int t = 0; t < SAMPLES; t++) {
         double a = gaussian(&seed);
@@ -129,12 +123,11 @@ static void information_reduction_ignores_quantisation(void **state) {
     }
     cubica_signals view = first_channels(2);
     double bits = 0;
-    assert_ok(cubica_information_reduction(&view, (double[]){1, 0, -0.618034, 1}, 2, NULL, &bits, &error));
+    assert_ok(cubica_information_reduction(&view, (double[]){1, 0, -0.618034, 1}, 2, nullptr, &bits, &error));
     assert_near(bits, -log2(0.8), 0.02);
 }
 
-static void threads_and_streams_give_the_same_bits(void **state) {
-    (void)state;
+static void threads_and_streams_give_the_same_bits(void **) {
     uint64_t seed = 7;
     double unmixing[CHANNELS][CHANNELS];
     for (int i = 0; i < CHANNELS; i++) {
@@ -158,8 +151,7 @@ static void threads_and_streams_give_the_same_bits(void **state) {
         assert_memory_equal(&s[0][i], &s[1][i], offsetof(cubica_statistics, kind));
 }
 
-static void every_short_length_gives_finite_numbers(void **state) {
-    (void)state;
+static void every_short_length_gives_finite_numbers(void **) {
     uint64_t seed = 8;
     for (int samples = 2; samples < 140; samples++) {
         for (int t = 0; t < 2 * samples; t++)
@@ -167,13 +159,13 @@ static void every_short_length_gives_finite_numbers(void **state) {
         cubica_signals view = cubica_interleaved_f64(x[0], samples, 2);
         cubica_statistics s[2];
         double bits[5];
-        assert_ok(cubica_describe(&view, NULL, s, &error));
-        assert_ok(cubica_dependence(&view, NULL, bits, &error));
-        assert_ok(cubica_information_reduction(&view, (double[]){1, 1, 0, 1}, 2, NULL, bits + 4, &error));
+        assert_ok(cubica_describe(&view, nullptr, s, &error));
+        assert_ok(cubica_dependence(&view, nullptr, bits, &error));
+        assert_ok(cubica_information_reduction(&view, (double[]){1, 1, 0, 1}, 2, nullptr, bits + 4, &error));
         assert_true(isfinite(s->kurtosis_z + s->skewness_error + s->kurtosis_error + bits[1] + bits[4]));
     }
     cubica_signals one = cubica_interleaved_f64(x[0], 1, 2);
-    assert_refused(cubica_describe(&one, NULL, NULL, &error), "2 samples");
+    assert_refused(cubica_describe(&one, nullptr, nullptr, &error), "2 samples");
 }
 
 int main(void) {
@@ -187,5 +179,5 @@ int main(void) {
         cmocka_unit_test(threads_and_streams_give_the_same_bits),
         cmocka_unit_test(every_short_length_gives_finite_numbers),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -27,11 +27,11 @@ static cubica_recording *open_eeg(const char *name, cubica_signals *raw, void **
         skip();
     char path[4096];
     snprintf(path, sizeof path, "%s/eeg/%s.edf", getenv("CUBICA_DATA"), name);
-    cubica_recording *recording = NULL;
+    cubica_recording *recording = nullptr;
     int channels[CHANNELS];
     for (int i = 0; i < CHANNELS; i++)
         channels[i] = i;
-    assert_ok(cubica_recording_open(path, NULL, &recording, &error));
+    assert_ok(cubica_recording_open(path, nullptr, &recording, &error));
     assert_ok(cubica_recording_signals(recording, channels, CHANNELS, raw, &error));
     *storage = calloc(raw->samples, sizeof(double[CHANNELS]));
     cubica_buffer buffer = cubica_interleaved_buffer(*storage, CUBICA_F64, CHANNELS);
@@ -46,7 +46,7 @@ static cubica_recording *open_eeg(const char *name, cubica_signals *raw, void **
 /* Returns the cleaned samples, and a bit for each kind of artifact that was taken out. */
 static double *clean(const cubica_signals *raw, unsigned *kinds) {
     cubica_artifact found[CHANNELS];
-    cubica_model *model = fit_and_label(raw, NULL, NULL, found);
+    cubica_model *model = fit_and_label(raw, nullptr, nullptr, found);
     int removed[CHANNELS], count = 0;
     for (int i = 0; i < cubica_model_components(model); i++)
         if (found[i].kind != CUBICA_NO_ARTIFACT) {
@@ -55,14 +55,14 @@ static double *clean(const cubica_signals *raw, unsigned *kinds) {
         }
     double *cleaned = calloc(raw->samples, sizeof(double[CHANNELS]));
     cubica_buffer buffer = cubica_interleaved_buffer(cleaned, CUBICA_F64, CHANNELS);
-    assert_ok(cubica_remove(model, raw, removed, count, &buffer, NULL, &error));
+    assert_ok(cubica_remove(model, raw, removed, count, &buffer, nullptr, &error));
     cubica_model_free(model);
     return cleaned;
 }
 
 static void check_cleaning(const char *name, double most_at_fpz) {
-    cubica_signals raw = {0};
-    void *storage = NULL;
+    cubica_signals raw = {};
+    void *storage = nullptr;
     cubica_recording *recording = open_eeg(name, &raw, &storage);
     unsigned kinds = 0;
     double *cleaned = clean(&raw, &kinds);
@@ -78,8 +78,7 @@ static void check_cleaning(const char *name, double most_at_fpz) {
     cubica_recording_close(recording);
 }
 
-static void blinks_go_and_alpha_stays(void **state) {
-    (void)state;
+static void blinks_go_and_alpha_stays(void **) {
     check_cleaning("S001R03", 0.15);
     check_cleaning("S002R01", 0.15);
     check_cleaning("S001R01", 0.5);
@@ -87,12 +86,11 @@ static void blinks_go_and_alpha_stays(void **state) {
     check_cleaning("S001R02", 1); /* eyes closed */
 }
 
-static void artifacts_added_to_real_eeg_are_found(void **state) {
-    (void)state;
-    cubica_signals raw = {0};
-    void *storage = NULL;
+static void artifacts_added_to_real_eeg_are_found(void **) {
+    cubica_signals raw = {};
+    void *storage = nullptr;
     cubica_recording *recording = open_eeg("S001R02", &raw, &storage);
-    double(*x)[CHANNELS] = storage, last = 0;
+    double (*x)[CHANNELS] = storage, last = 0;
     int jaw = cubica_recording_find(recording, "Ft8");
     uint64_t seed = 1;
     raw.samples = 60L * RATE;
@@ -115,5 +113,5 @@ int main(void) {
         cmocka_unit_test(blinks_go_and_alpha_stays),
         cmocka_unit_test(artifacts_added_to_real_eeg_are_found),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

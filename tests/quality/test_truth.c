@@ -5,32 +5,31 @@ enum { SOURCES = 2, SAMPLES = 3000, TAPS = CUBICA_BSS_EVAL_TAPS, PADDED = SAMPLE
 
 static double truth[SOURCES][SAMPLES], found[SOURCES][SAMPLES];
 
-static void gain_measures_match_their_formulas(void **state) {
-    (void)state;
+static void gain_measures_match_their_formulas(void **) {
     const double identity[] = {1, 0, 0, 1}, gain[] = {0.1, -2, 1, 0.02}, deviations[] = {10, 1};
     double e = 0, amari = 0, sir[2];
     int order[2];
-    assert_ok(cubica_score_gain(gain, identity, 2, 2, NULL, &e, &amari, sir, order, &error));
+    assert_ok(cubica_score_gain(gain, identity, 2, 2, nullptr, &e, &amari, sir, order, &error));
     assert_near(e, (0.05 + 0.02 + 0.1 + 0.01) / 4, 1e-15);
     assert_near(amari, e, 1e-15);
     assert_true(order[0] == 1 && order[1] == 0);
     assert_near(sir[0], 20 * log10(50), 1e-12);
     assert_near(sir[1], 20 * log10(20), 1e-12);
-    assert_ok(cubica_score_gain(gain, identity, 2, 2, deviations, NULL, NULL, sir, NULL, &error));
+    assert_ok(cubica_score_gain(gain, identity, 2, 2, deviations, nullptr, nullptr, sir, nullptr, &error));
     assert_near(sir[0], 20 * log10(500), 1e-12);
 
     const double lost[] = {1, 0, 1, 0}, broken[] = {1, NAN, 0, 1};
-    assert_refused(cubica_score_gain(lost, identity, 2, 2, NULL, &e, NULL, NULL, NULL, &error),
+    assert_refused(cubica_score_gain(lost, identity, 2, 2, nullptr, &e, nullptr, nullptr, nullptr, &error),
                    "zero column");
-    assert_refused(cubica_score_gain(broken, identity, 2, 2, NULL, &e, NULL, NULL, NULL, &error), "NaN");
+    assert_refused(cubica_score_gain(broken, identity, 2, 2, nullptr, &e, nullptr, nullptr, nullptr, &error),
+                   "NaN");
 }
 
-static void matching_is_the_best_of_all_permutations(void **state) {
-    (void)state;
+static void matching_is_the_best_of_all_permutations(void **) {
     enum { N = 4 };
     uint64_t seed = 1;
     for (int trial = 0; trial < 200; trial++) {
-        double gain[N][N], identity[N][N] = {0}, merit[N][N], ours = 0;
+        double gain[N][N], identity[N][N] = {}, merit[N][N], ours = 0;
         for (int i = 0; i < N; i++) {
             double energy = 0;
             for (int j = 0; j < N; j++)
@@ -40,7 +39,8 @@ static void matching_is_the_best_of_all_permutations(void **state) {
             identity[i][i] = 1;
         }
         int order[N];
-        assert_ok(cubica_score_gain(gain[0], identity[0], N, N, NULL, NULL, NULL, NULL, order, &error));
+        assert_ok(
+            cubica_score_gain(gain[0], identity[0], N, N, nullptr, nullptr, nullptr, nullptr, order, &error));
         for (int j = 0; j < N; j++)
             ours += merit[order[j]][j];
         double best = 0;
@@ -57,8 +57,7 @@ static void matching_is_the_best_of_all_permutations(void **state) {
     }
 }
 
-static void si_sdr_ignores_scale_and_holds_at_200_db(void **state) {
-    (void)state;
+static void si_sdr_ignores_scale_and_holds_at_200_db(void **) {
     for (int t = 0; t < SAMPLES; t++) {
         double phase = 2 * M_PI * t / SAMPLES;
         truth[0][t] = sin(5 * phase);
@@ -70,7 +69,7 @@ static void si_sdr_ignores_scale_and_holds_at_200_db(void **state) {
                    y = cubica_planar(found, CUBICA_F64, SAMPLES, 2);
     double r[2], snr[2], si_sdr[2];
     int order[2];
-    assert_ok(cubica_match(&s, &y, NULL, r, snr, si_sdr, order, &error));
+    assert_ok(cubica_match(&s, &y, nullptr, r, snr, si_sdr, order, &error));
     assert_true(order[0] == 1 && order[1] == 0);
     assert_near(r[0], 1 / sqrt(1.01), 1e-12);
     assert_near(r[1], -1, 1e-12);
@@ -81,7 +80,7 @@ static void si_sdr_ignores_scale_and_holds_at_200_db(void **state) {
 }
 
 static double dot(const double *a, const double *b) {
-    double sums[2] = {0};
+    double sums[2] = {};
     for (int t = 0; t + 1 < PADDED; t += 2) {
         sums[0] += a[t] * b[t];
         sums[1] += a[t + 1] * b[t + 1];
@@ -98,8 +97,8 @@ static void remove_part_along(double *row, const double *unit) {
 /* The definition, for reference 0 and estimate 1: modified Gram-Schmidt on the delayed copies themselves,
  * which does not square their condition number. */
 static void slow_bss_eval(double *sdr, double *sir, double *sar) {
-    double(*basis)[PADDED] = calloc((size_t)SOURCES * TAPS + 1, sizeof *basis),
-    *rest = basis[(size_t)SOURCES * TAPS];
+    double (*basis)[PADDED] = calloc((size_t)SOURCES * TAPS + 1, sizeof *basis),
+           *rest = basis[(size_t)SOURCES * TAPS];
     memcpy(rest, found[1], sizeof found[1]);
     double whole = dot(rest, rest), distortion = 0;
     for (int i = 0; i < SOURCES * TAPS; i++) {
@@ -129,7 +128,7 @@ static void check_against_the_definition(double noise) {
                    y = cubica_planar(found, CUBICA_F64, SAMPLES, 2);
     double sdr[2], sir[2], sar[2], slow[3];
     int order[2];
-    assert_ok(cubica_bss_eval(&s, &y, NULL, sdr, sir, sar, order, &error));
+    assert_ok(cubica_bss_eval(&s, &y, nullptr, sdr, sir, sar, order, &error));
     slow_bss_eval(&slow[0], &slow[1], &slow[2]);
     assert_true(order[0] == 1 && order[1] == 0);
     assert_near(sdr[0], slow[0], 1e-3);
@@ -137,8 +136,7 @@ static void check_against_the_definition(double noise) {
     assert_near(sar[0], slow[2], 1e-3);
 }
 
-static void bss_eval_holds_at_160_db(void **state) {
-    (void)state;
+static void bss_eval_holds_at_160_db(void **) {
     uint64_t seed = 3;
     for (int t = 0; t < SAMPLES; t++)
         for (int i = 0; i < SOURCES; i++)
@@ -147,8 +145,7 @@ static void bss_eval_holds_at_160_db(void **state) {
 }
 
 /* Faded tones below a tenth of the band, over a floor 100 dB down. */
-static void bss_eval_holds_on_band_limited_references(void **state) {
-    (void)state;
+static void bss_eval_holds_on_band_limited_references(void **) {
     uint64_t seed = 4;
     for (int i = 0; i < SOURCES; i++) {
         for (int t = 0; t < SAMPLES; t++)
@@ -162,8 +159,7 @@ static void bss_eval_holds_on_band_limited_references(void **state) {
     check_against_the_definition(0.01);
 }
 
-static void bss_eval_survives_a_repeated_reference(void **state) {
-    (void)state;
+static void bss_eval_survives_a_repeated_reference(void **) {
     uint64_t seed = 5;
     for (int t = 0; t < SAMPLES; t++) {
         truth[0][t] = truth[1][t] = gaussian(&seed);
@@ -172,14 +168,13 @@ static void bss_eval_survives_a_repeated_reference(void **state) {
     cubica_signals s = cubica_planar(truth, CUBICA_F64, SAMPLES, 2),
                    y = cubica_planar(found, CUBICA_F64, SAMPLES, 2);
     double sdr[2], sir[2], sar[2];
-    assert_ok(cubica_bss_eval(&s, &y, NULL, sdr, sir, sar, NULL, &error));
+    assert_ok(cubica_bss_eval(&s, &y, nullptr, sdr, sir, sar, nullptr, &error));
     assert_near(sdr[0], 20.7, 0.4);
     assert_near(sar[0], sdr[0], 1e-3);
     assert_true(sir[0] > 60);
 }
 
-static void threads_and_streams_give_the_same_bits(void **state) {
-    (void)state;
+static void threads_and_streams_give_the_same_bits(void **) {
     static double sources[LONG][3], estimates[LONG][4];
     uint64_t seed = 6;
     for (int t = 0; t < LONG; t++) {
@@ -195,9 +190,9 @@ static void threads_and_streams_give_the_same_bits(void **state) {
     double a[4][3], b[4][3];
     int order[3];
     assert_ok(cubica_bss_eval(&s, &y, &ONE_THREAD, a[0], a[1], a[2], order, &error));
-    assert_ok(cubica_bss_eval(streams, streams + 1, &THREE_THREADS, b[0], b[1], b[2], NULL, &error));
-    assert_ok(cubica_match(&s, &y, &ONE_THREAD, NULL, NULL, a[3], NULL, &error));
-    assert_ok(cubica_match(streams, streams + 1, &THREE_THREADS, NULL, NULL, b[3], NULL, &error));
+    assert_ok(cubica_bss_eval(streams, streams + 1, &THREE_THREADS, b[0], b[1], b[2], nullptr, &error));
+    assert_ok(cubica_match(&s, &y, &ONE_THREAD, nullptr, nullptr, a[3], nullptr, &error));
+    assert_ok(cubica_match(streams, streams + 1, &THREE_THREADS, nullptr, nullptr, b[3], nullptr, &error));
     assert_memory_equal(a, b, sizeof a);
     for (int i = 0; i < 3; i++) {
         assert_int_equal(order[i], 3 - i);
@@ -206,8 +201,7 @@ static void threads_and_streams_give_the_same_bits(void **state) {
     }
 }
 
-static void unscorable_input_is_explained(void **state) {
-    (void)state;
+static void unscorable_input_is_explained(void **) {
     uint64_t seed = 7;
     for (int t = 0; t < SAMPLES; t++) {
         truth[0][t] = gaussian(&seed);
@@ -220,17 +214,20 @@ static void unscorable_input_is_explained(void **state) {
     cubica_signals one = cubica_planar(truth, CUBICA_F64, SAMPLES, 1), cut = cubica_slice(&y, 0, 100);
     double out[2];
     int chosen = 0;
-    assert_refused(cubica_bss_eval(&s, &y, NULL, out, NULL, NULL, NULL, &error),
+    assert_refused(cubica_bss_eval(&s, &y, nullptr, out, nullptr, nullptr, nullptr, &error),
                    "reference channel 1 is silent");
-    assert_refused(cubica_match(&y, &s, NULL, out, NULL, NULL, NULL, &error), "estimate channel 1 is silent");
-    assert_refused(cubica_match(&s, &cut, NULL, out, NULL, NULL, NULL, &error),
+    assert_refused(cubica_match(&y, &s, nullptr, out, nullptr, nullptr, nullptr, &error),
+                   "estimate channel 1 is silent");
+    assert_refused(cubica_match(&s, &cut, nullptr, out, nullptr, nullptr, nullptr, &error),
                    "3000 samples and the estimates 100");
-    assert_refused(cubica_match(&y, &one, NULL, out, NULL, NULL, NULL, &error), "only 1 estimate");
-    assert_refused(cubica_bss_eval(&one, &y, NULL, NULL, out, NULL, NULL, &error), "single reference");
-    assert_ok(cubica_bss_eval(&one, &y, NULL, out, NULL, NULL, &chosen, &error));
+    assert_refused(cubica_match(&y, &one, nullptr, out, nullptr, nullptr, nullptr, &error),
+                   "only 1 estimate");
+    assert_refused(cubica_bss_eval(&one, &y, nullptr, nullptr, out, nullptr, nullptr, &error),
+                   "single reference");
+    assert_ok(cubica_bss_eval(&one, &y, nullptr, out, nullptr, nullptr, &chosen, &error));
     assert_int_equal(chosen, 1);
     found[1][2000] = NAN;
-    assert_refused(cubica_bss_eval(&one, &y, NULL, out, NULL, NULL, NULL, &error),
+    assert_refused(cubica_bss_eval(&one, &y, nullptr, out, nullptr, nullptr, nullptr, &error),
                    "sample 2000 of channel 1 is NaN");
 }
 
@@ -245,5 +242,5 @@ int main(void) {
         cmocka_unit_test(threads_and_streams_give_the_same_bits),
         cmocka_unit_test(unscorable_input_is_explained),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -3,16 +3,14 @@
 static job *arena;
 static uint64_t seed;
 
-int begin_scene(void **state) {
-    (void)state;
+int begin_scene(void **) {
     seed = 1;
-    arena = cubica_job_begin(NULL);
+    arena = cubica_job_begin(nullptr);
     return arena ? 0 : -1;
 }
 
-int end_scene(void **state) {
-    (void)state;
-    return cubica_job_end(arena, NULL);
+int end_scene(void **) {
+    return cubica_job_end(arena, nullptr);
 }
 
 job *scene_job(void) {
@@ -74,7 +72,7 @@ scene in_room(sound sources, int microphones, int taps) {
         source.data = sources.values + k;
         source.channels = 1;
         cubica_buffer out = buffer_of(image);
-        assert_int_equal(cubica_convolve(&source, &response, &out, NULL, NULL), CUBICA_OK);
+        assert_int_equal(cubica_convolve(&source, &response, &out, nullptr, nullptr), CUBICA_OK);
         for (int i = 0; i < image.samples * microphones; i++)
             made.microphones.values[i] += image.values[i];
         for (int t = 0; t < image.samples; t++)
@@ -113,8 +111,8 @@ cubica_status fit_room(const cubica_signals *x, const cubica_options *options, r
 
 room_solution fitted(sound x, cubica_options options) {
     cubica_signals view = view_of(x);
-    room_solution solution = {0};
-    cubica_error error = {0};
+    room_solution solution = {};
+    cubica_error error = {};
     fit_room(&view, &options, &solution, &error);
     assert_string_equal(error.message, "");
     return solution;

@@ -21,7 +21,6 @@ typedef struct {
 
 #define SAMPLE(sound, t, channel) ((sound).values[(size_t)(t) * (sound).channels + (channel)])
 
-#define UNUSED_STATE void **state __attribute__((unused))
 #define ROOM_TEST(test) cmocka_unit_test_setup_teardown(test, begin_scene, end_scene)
 int begin_scene(void **state);
 int end_scene(void **state);

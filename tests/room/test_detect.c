@@ -5,7 +5,7 @@ static bool convolutive_at(sound x, double rate) {
     cubica_signals view = view_of(x);
     view.sample_rate = rate;
     int answer = -1;
-    assert_int_equal(cubica_is_convolutive(&view, NULL, &answer, NULL), CUBICA_OK);
+    assert_int_equal(cubica_is_convolutive(&view, nullptr, &answer, nullptr), CUBICA_OK);
     return answer;
 }
 
@@ -29,7 +29,7 @@ static sound crossed(sound sources, int delay) {
     return x;
 }
 
-static void rooms_and_delays_are_convolutive(UNUSED_STATE) {
+static void rooms_and_delays_are_convolutive(void **) {
     for (int n = 2; n <= 8; n *= 2)
         assert_answer(with_hiss(in_room(voices(6 * RATE, n), n, 400).microphones, 0.02), true);
     assert_true(convolutive_at(crossed(voices(6 * RATE, 2), 1), RATE));
@@ -37,7 +37,7 @@ static void rooms_and_delays_are_convolutive(UNUSED_STATE) {
         assert_answer(crossed(voices(6 * RATE, 2), delay), true);
 }
 
-static void instantaneous_mixtures_are_not(UNUSED_STATE) {
+static void instantaneous_mixtures_are_not(void **) {
     for (int n = 2; n <= 8; n++)
         for (int samples = 100; samples < 100000; samples *= 3) {
             assert_answer(in_room(voices(samples, n), n, 1).microphones, false);
@@ -46,7 +46,7 @@ static void instantaneous_mixtures_are_not(UNUSED_STATE) {
     assert_answer(silence(RATE, 2), false);
 }
 
-static void shared_harmonics_are_no_room(UNUSED_STATE) {
+static void shared_harmonics_are_no_room(void **) {
     const double pitches[][2] = {{220, 330}, {100, 250}, {440, 440}, {155, 233}};
     for (int i = 0; i < LENGTH(pitches); i++) {
         sound waves = silence(10 * RATE, 2);
@@ -59,7 +59,7 @@ static void shared_harmonics_are_no_room(UNUSED_STATE) {
 }
 
 /* An EEG amplifier samples its channels in turn, a fraction of a sample apart. */
-static void an_amplifiers_skew_is_no_room(UNUSED_STATE) {
+static void an_amplifiers_skew_is_no_room(void **) {
     sound common = noise(40001, 1), x = silence(40000, 2);
     for (int t = 0; t < x.samples; t++) {
         SAMPLE(x, t, 0) = common.values[t];
@@ -69,7 +69,7 @@ static void an_amplifiers_skew_is_no_room(UNUSED_STATE) {
     assert_false(convolutive_at(x, 0));
 }
 
-static void only_the_segments_count(UNUSED_STATE) {
+static void only_the_segments_count(void **) {
     sound sources = voices(12 * RATE, 2), x = crossed(sources, 5);
     const int half = x.samples / 2;
     memcpy(x.values, sources.values, sizeof(double) * 2 * half);
@@ -77,7 +77,8 @@ static void only_the_segments_count(UNUSED_STATE) {
     for (int second = 0; second < 2; second++) {
         cubica_span span = {second * half, (second + 1) * half};
         int answer = -1;
-        cubica_is_convolutive(&view, &(cubica_options){.segments = &span, .segment_count = 1}, &answer, NULL);
+        cubica_is_convolutive(&view, &(cubica_options){.segments = &span, .segment_count = 1}, &answer,
+                              nullptr);
         assert_int_equal(answer, second);
     }
 }
@@ -88,5 +89,5 @@ int main(void) {
         ROOM_TEST(shared_harmonics_are_no_room),     ROOM_TEST(an_amplifiers_skew_is_no_room),
         ROOM_TEST(only_the_segments_count),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

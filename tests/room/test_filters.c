@@ -13,7 +13,7 @@ static room_filters delaying(int channels, int length, int hop, int delay) {
     return (room_filters){channels, channels, length, hop, silence(1, channels).values, filters, filters};
 }
 
-static void frames_add_up_to_the_samples(UNUSED_STATE) {
+static void frames_add_up_to_the_samples(void **) {
     const int framings[][2] = {{32, 8}, {256, 64}, {256, 33}, {256, 100}, {256, 128}, {4096, 1000}};
     const int lengths[] = {1, 7, 255, 256, 257, 9001, 300000};
     for (int i = 0; i < LENGTH(framings); i++)
@@ -24,7 +24,7 @@ static void frames_add_up_to_the_samples(UNUSED_STATE) {
         }
 }
 
-static void a_falling_phase_is_a_delay(UNUSED_STATE) {
+static void a_falling_phase_is_a_delay(void **) {
     room_filters model = delaying(3, 2048, 512, 3);
     sound x = noise(9000, 3), y = separated(&model, x);
     x.samples -= 3;
@@ -39,11 +39,11 @@ static sound without(const room_filters *model, sound x, const bool *removed) {
     return rest;
 }
 
-static void removing_and_inverting_agree_with_the_sources(UNUSED_STATE) {
+static void removing_and_inverting_agree_with_the_sources(void **) {
     sound x = in_room(voices(5 * RATE, 2), 2, 60).microphones, means = silence(x.samples, 2);
     for (int t = 0; t < x.samples; t++)
         SAMPLE(x, t, 1) += 5;
-    room_filters model = fitted(x, (cubica_options){0}).filters;
+    room_filters model = fitted(x, (cubica_options){}).filters;
     sound y = separated(&model, x), rest = without(&model, x, (bool[]){true, false});
     for (int t = 0; t < x.samples; t++) {
         assert_true(fabs(SAMPLE(rest, t, 0) - model.mean[0] - SAMPLE(y, t, 1)) < 1e-9);
@@ -76,11 +76,11 @@ static void check_convolution(int samples, int sources, int microphones, int tap
     }
     cubica_signals view = view_of(x);
     cubica_buffer out = buffer_of(found);
-    assert_int_equal(cubica_convolve(&view, responses, &out, NULL, NULL), CUBICA_OK);
+    assert_int_equal(cubica_convolve(&view, responses, &out, nullptr, nullptr), CUBICA_OK);
     assert_true(largest_difference(found, wanted) < 1e-11);
 }
 
-static void convolution_follows_its_definition(UNUSED_STATE) {
+static void convolution_follows_its_definition(void **) {
     check_convolution(1, 1, 1, 1);
     check_convolution(50, 2, 3, 400);
     check_convolution(20000, 2, 2, 1500);
@@ -92,11 +92,11 @@ static void check_refusal(const cubica_signals *responses, const char *cause) {
     cubica_signals x = view_of(noise(100, 2));
     cubica_buffer out = buffer_of(silence(100, 3));
     cubica_error error;
-    assert_int_equal(cubica_convolve(&x, responses, &out, NULL, &error), CUBICA_BAD_INPUT);
+    assert_int_equal(cubica_convolve(&x, responses, &out, nullptr, &error), CUBICA_BAD_INPUT);
     assert_non_null(strstr(error.message, cause));
 }
 
-static void convolution_refuses_responses_that_do_not_fit(UNUSED_STATE) {
+static void convolution_refuses_responses_that_do_not_fit(void **) {
     cubica_signals good = view_of(noise(9, 2)), faster = good;
     faster.sample_rate = 44100;
     sound broken = noise(9, 2);
@@ -105,7 +105,7 @@ static void convolution_refuses_responses_that_do_not_fit(UNUSED_STATE) {
     check_refusal((cubica_signals[]){good, faster}, "44100 Hz");
     check_refusal((cubica_signals[]){view_of(noise(0, 2)), good}, "response 0 is empty");
     check_refusal((cubica_signals[]){good, view_of(broken)}, "NaN");
-    check_refusal(NULL, "no impulse responses");
+    check_refusal(nullptr, "no impulse responses");
 }
 
 int main(void) {
@@ -116,5 +116,5 @@ int main(void) {
         ROOM_TEST(convolution_follows_its_definition),
         ROOM_TEST(convolution_refuses_responses_that_do_not_fit),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -1,7 +1,7 @@
 /* AuxIVA and ILRMA on generated rooms, and on the input that users get wrong. */
 #include "scenes.h"
 
-static const cubica_options ILRMA = {0}, AUXIVA = {"auxiva"};
+static const cubica_options ILRMA = {}, AUXIVA = {"auxiva"};
 
 static scene two_talkers(void) {
     return in_room(voices(8 * RATE, 2), 2, 200);
@@ -22,13 +22,13 @@ static void assert_same_filters(room_solution a, room_solution b) {
 static void assert_refused(cubica_signals x, cubica_options options, cubica_status status,
                            const char *cause) {
     room_solution solution;
-    cubica_error error = {0};
+    cubica_error error = {};
     assert_int_equal(fit_room(&x, &options, &solution, &error), status);
     if (!strstr(error.message, cause))
         fail_msg("\"%s\" does not say \"%s\"", error.message, cause);
 }
 
-static void both_methods_recover_what_the_first_microphone_heard(UNUSED_STATE) {
+static void both_methods_recover_what_the_first_microphone_heard(void **) {
     scene room = two_talkers();
     room_solution ilrma = fitted(room.microphones, ILRMA), auxiva = fitted(room.microphones, AUXIVA);
     assert_true(ilrma.converged && auxiva.converged);
@@ -37,7 +37,7 @@ static void both_methods_recover_what_the_first_microphone_heard(UNUSED_STATE) {
     assert_string_equal(ilrma.warning, "");
 }
 
-static void every_number_of_microphones_works(UNUSED_STATE) {
+static void every_number_of_microphones_works(void **) {
     for (int n = 3; n <= 8; n++) {
         scene room = in_room(voices(8 * RATE, n), n, 12);
         room_solution solution =
@@ -46,7 +46,7 @@ static void every_number_of_microphones_works(UNUSED_STATE) {
     }
 }
 
-static void fewer_sources_than_microphones(UNUSED_STATE) {
+static void fewer_sources_than_microphones(void **) {
     for (int sources = 1; sources <= 3; sources++) {
         scene room = in_room(voices(8 * RATE, sources), 2 * sources, 60);
         for (int i = 0; i < room.microphones.samples * room.microphones.channels; i++)
@@ -57,7 +57,7 @@ static void fewer_sources_than_microphones(UNUSED_STATE) {
     }
 }
 
-static void sources_come_in_order_of_their_shares(UNUSED_STATE) {
+static void sources_come_in_order_of_their_shares(void **) {
     sound sources = voices(8 * RATE, 2);
     for (int t = 0; t < sources.samples; t++)
         SAMPLE(sources, t, 1) *= 3;
@@ -74,35 +74,34 @@ static void sources_come_in_order_of_their_shares(UNUSED_STATE) {
     assert_true(fabs(solution.variance_shares[0] + solution.variance_shares[1] - 1) < 1e-12);
 }
 
-static cubica_status read_sound(void *context, int64_t first, int64_t count, void *out, cubica_error *error) {
+static cubica_status read_sound(void *context, int64_t first, int64_t count, void *out, cubica_error *) {
     const sound *x = context;
     memcpy(out, &SAMPLE(*x, first, 0), count * x->channels * sizeof(double));
-    (void)error;
     return CUBICA_OK;
 }
 
-static void threads_and_streaming_change_no_bit(UNUSED_STATE) {
+static void threads_and_streaming_change_no_bit(void **) {
     sound x = in_room(voices(8 * RATE, 3), 3, 100).microphones;
     room_solution one = fitted(x, (cubica_options){.threads = 1}), streamed;
     assert_same_filters(one, fitted(x, (cubica_options){.threads = 5}));
     cubica_signals view = cubica_streamed(read_sound, &x, CUBICA_F64, x.samples, x.channels);
     view.sample_rate = RATE;
-    assert_int_equal(fit_room(&view, &ILRMA, &streamed, NULL), CUBICA_OK);
+    assert_int_equal(fit_room(&view, &ILRMA, &streamed, nullptr), CUBICA_OK);
     assert_same_filters(one, streamed);
 }
 
-static void frames_are_set_in_seconds_at_any_rate(UNUSED_STATE) {
+static void frames_are_set_in_seconds_at_any_rate(void **) {
     scene room = two_talkers();
     cubica_signals view = view_of(room.microphones);
     view.sample_rate = 11025;
     room_solution solution;
-    assert_int_equal(fit_room(&view, &(cubica_options){.frame_seconds = 0.2}, &solution, NULL), CUBICA_OK);
+    assert_int_equal(fit_room(&view, &(cubica_options){.frame_seconds = 0.2}, &solution, nullptr), CUBICA_OK);
     assert_int_equal(solution.filters.hop, 551);
     assert_int_equal(solution.filters.frame_length, 4096);
     assert_separates(&solution, room, 15);
 }
 
-static void units_do_not_matter(UNUSED_STATE) {
+static void units_do_not_matter(void **) {
     const double scales[] = {1e-100, 1e100};
     for (int i = 0; i < LENGTH(scales); i++) {
         scene room = two_talkers();
@@ -117,7 +116,7 @@ static void units_do_not_matter(UNUSED_STATE) {
     }
 }
 
-static void spans_left_out_are_never_read(UNUSED_STATE) {
+static void spans_left_out_are_never_read(void **) {
     scene room = two_talkers();
     sound spoiled = copy_of(room.microphones);
     for (int t = 0; t < spoiled.samples; t++)
@@ -147,13 +146,13 @@ static void check_useless_channel(int place, double gain, const char *warning) {
     assert_refused(view_of(x), (cubica_options){.components = 3}, CUBICA_BAD_INPUT, warning);
 }
 
-static void dead_and_repeated_microphones_are_left_out(UNUSED_STATE) {
+static void dead_and_repeated_microphones_are_left_out(void **) {
     check_useless_channel(0, 0, "channel 0 is silent");
     check_useless_channel(1, 0, "channel 1 is silent");
     check_useless_channel(2, -0.5, "channel 2 only repeats");
 }
 
-static void identical_channels_pass_through(UNUSED_STATE) {
+static void identical_channels_pass_through(void **) {
     sound voice = voices(4 * RATE, 1), x = silence(voice.samples, 2);
     for (int t = 0; t < x.samples; t++)
         SAMPLE(x, t, 0) = SAMPLE(x, t, 1) = voice.values[t];
@@ -163,7 +162,7 @@ static void identical_channels_pass_through(UNUSED_STATE) {
     assert_true(worst_sdr(voice, separated(&solution.filters, x)) > 30);
 }
 
-static void long_digital_silence_does_no_harm(UNUSED_STATE) {
+static void long_digital_silence_does_no_harm(void **) {
     sound sources = silence(40 * RATE, 2), speech = voices(8 * RATE, 2);
     memcpy(&SAMPLE(sources, 20 * RATE, 0), speech.values, sizeof(double) * 2 * speech.samples);
     scene room = in_room(sources, 2, 200);
@@ -173,7 +172,7 @@ static void long_digital_silence_does_no_harm(UNUSED_STATE) {
 }
 
 /* Most bins are empty, or hold a single source. fit_room checks that the model is finite. */
-static void degenerate_spectra_give_no_bursts(UNUSED_STATE) {
+static void degenerate_spectra_give_no_bursts(void **) {
     sound tones = silence(4 * RATE, 3), clicks = silence(4 * RATE, 2);
     for (int t = 0; t < tones.samples; t++)
         for (int c = 0; c < 3; c++)
@@ -195,7 +194,7 @@ static void degenerate_spectra_give_no_bursts(UNUSED_STATE) {
     }
 }
 
-static void refusals_name_their_cause(UNUSED_STATE) {
+static void refusals_name_their_cause(void **) {
     cubica_signals x = view_of(noise(2 * RATE, 2)), no_rate = x;
     no_rate.sample_rate = 0;
     assert_refused(no_rate, ILRMA, CUBICA_BAD_INPUT, "sample rate");
@@ -211,12 +210,11 @@ static void refusals_name_their_cause(UNUSED_STATE) {
     assert_refused(x, (cubica_options){.memory = 100000}, CUBICA_NO_MEMORY, "fit a part");
 }
 
-static int cancel_third_step(void *context, const cubica_progress *progress) {
-    (void)context;
+static int cancel_third_step(void *, const cubica_progress *progress) {
     return progress->iteration == 3;
 }
 
-static void a_fit_stops_when_told(UNUSED_STATE) {
+static void a_fit_stops_when_told(void **) {
     sound x = two_talkers().microphones;
     room_solution solution = fitted(x, (cubica_options){.max_iterations = 7, .tolerance = 1e-12});
     assert_int_equal(solution.iterations, 7);
@@ -242,5 +240,5 @@ int main(void) {
         ROOM_TEST(refusals_name_their_cause),
         ROOM_TEST(a_fit_stops_when_told),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

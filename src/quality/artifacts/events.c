@@ -8,9 +8,16 @@
 enum { BACKGROUND_DRAWS = 1024, FEWEST_BEATS = 8 };
 
 /* Heights are in standard deviations of the background. */
-static const double BLINK_SMOOTHING = 0.04, BLINK_SPACING = 0.3, BLINK_HEIGHT = 5;
-static const double QRS_SECONDS = 0.02, QRS_SURROUNDINGS = 0.12, BEAT_HEIGHT = 3.5;
-static const double SHORTEST_BEAT = 0.3, LONGEST_BEAT = 1.7, BEAT_JITTER = 0.2, STEADY_SHARE = 0.75;
+constexpr double BLINK_SMOOTHING = 0.04;
+constexpr double BLINK_SPACING = 0.3;
+constexpr double BLINK_HEIGHT = 5;
+constexpr double QRS_SECONDS = 0.02;
+constexpr double QRS_SURROUNDINGS = 0.12;
+constexpr double BEAT_HEIGHT = 3.5;
+constexpr double SHORTEST_BEAT = 0.3;
+constexpr double LONGEST_BEAT = 1.7;
+constexpr double BEAT_JITTER = 0.2;
+constexpr double STEADY_SHARE = 0.75;
 
 /* Adds `weight` times the centred moving average over about `seconds`. */
 static void add_average(time_course course, double seconds, double weight, double *out) {
@@ -48,7 +55,7 @@ static void negate(double *values, int count) {
     cubica_scale((matrix){values, 1, count}, -1);
 }
 
-/* Peaks above the threshold, of which none has a higher one just before it. `at` may be NULL. */
+/* Peaks above the threshold, of which none has a higher one just before it. `at` may be null. */
 static int find_peaks(const double *values, int count, double threshold, int spacing, int *at) {
     int found = 0, last = -1;
     for (int t = 1; t < count; t++) {
@@ -100,7 +107,7 @@ slow_peaks cubica_find_slow_peaks(job *job, time_course course) {
     negate(smooth, count);
     /* The high-pass leaves a trough beside each blink, but one that is shallower than the blink is high. */
     peaks.opposite =
-        find_peaks(smooth, count, fmax(threshold, 0.75 * median_of(heights, peaks.count)), spacing, NULL);
+        find_peaks(smooth, count, fmax(threshold, 0.75 * median_of(heights, peaks.count)), spacing, nullptr);
     cubica_release(job, mark);
     return peaks;
 }

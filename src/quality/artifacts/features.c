@@ -10,7 +10,10 @@ enum { FEWEST_FAR_ELECTRODES = 3, HIGHEST_HZ = 100, NARROWEST_FAST_BAND_HZ = 10 
 static const double MAINS_HZ[] = {50, 60}, HUM_WIDTH_HZ = 1.25;
 
 /* In the plane of scalp.h. Fp1, AF3, F3 and F7 are by the left eye; FCz, C3 and T7 are far from it. */
-static const double EYE_X = 0.35, EYE_Y = 0.95, BY_AN_EYE = 0.6, FAR_FROM_EYES = 0.8;
+constexpr double EYE_X = 0.35;
+constexpr double EYE_Y = 0.95;
+constexpr double BY_AN_EYE = 0.6;
+constexpr double FAR_FROM_EYES = 0.8;
 
 /* The right eye's centre in a head of radius 1: to the right, forwards and up. */
 static const double EYEBALL[] = {0.35, 0.75, -0.3};
@@ -45,7 +48,7 @@ spectrum_features cubica_spectrum_features(job *job, const double *powers, int b
         slow += k * step < SLOW_HZ ? powers[k] : 0;
         rhythms += k * step >= RHYTHMS_FROM_HZ && k * step < RHYTHMS_TO_HZ ? powers[k] : 0;
     }
-    spectrum_features found = {0};
+    spectrum_features found = {};
     if (!(rhythms > 0))
         return found;
     for (int i = 0; i < LENGTH(MAINS_HZ); i++) {
@@ -73,7 +76,7 @@ static void measure_by_eyes(job *job, const double *weights, const scalp *head, 
             far[far_count++] = weights[head->electrodes[i].channel];
     if (far_count < FEWEST_FAR_ELECTRODES)
         return;
-    double zero = median_of(far, far_count), far_energy = 0, by_eye[2] = {0}, elsewhere = 0;
+    double zero = median_of(far, far_count), far_energy = 0, by_eye[2] = {}, elsewhere = 0;
     for (int i = 0; i < far_count; i++)
         far_energy += square(far[i] - zero);
     for (const electrode *at = head->electrodes; at < head->electrodes + head->count; at++) {
@@ -112,7 +115,7 @@ static void add_eye_field(const electrode *at, int side, double field[3]) {
 static double fit_to_eyes(job *job, const double *weights, const scalp *head) {
     matrix rows = cubica_zeros(job, 5, head->count);
     for (int i = 0; i < head->count; i++) {
-        double field[3] = {0};
+        double field[3] = {};
         add_eye_field(&head->electrodes[i], -1, field);
         add_eye_field(&head->electrodes[i], 1, field);
         const double column[] = {1, field[0], field[1], field[2], weights[head->electrodes[i].channel]};

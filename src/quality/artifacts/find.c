@@ -7,9 +7,15 @@
 
 #include <math.h>
 
-static const double LOWEST_RATE = 32, HIGHEST_RATE = 50000, FEWEST_SECONDS = 4;
-static const double EXCERPT_SECONDS = 20, SHORTEST_TOTAL = 60, LONGEST_TOTAL = 600, MOST_VALUES = 16e6;
-static const double FRAME_SECONDS = 2, MONITOR_HIGHPASS_HZ = 1;
+constexpr double LOWEST_RATE = 32;
+constexpr double HIGHEST_RATE = 50000;
+constexpr double FEWEST_SECONDS = 4;
+constexpr double EXCERPT_SECONDS = 20;
+constexpr double SHORTEST_TOTAL = 60;
+constexpr double LONGEST_TOTAL = 600;
+constexpr double MOST_VALUES = 16e6;
+constexpr double FRAME_SECONDS = 2;
+constexpr double MONITOR_HIGHPASS_HZ = 1;
 
 typedef struct {
     run_list runs, excerpts;

@@ -11,7 +11,7 @@
 enum { GROUP = 8, LONGEST_REACH = 1 << 17 }; /* a task takes GROUP channels */
 
 /* A Hamming window of this many periods of the edge frequency has a transition as wide as that frequency. */
-static const double PERIODS = 3.3;
+constexpr double PERIODS = 3.3;
 
 typedef struct {
     tile re, im;
@@ -87,7 +87,7 @@ static void filter_block(job *job, cubica_highpass *f, cubica_span run, int64_t 
     int64_t start = sample - (sample - run.start) % f->hop, origin = start - f->reach;
     int length = f->tables.length;
     int from = (int)MAX(run.start - origin, 0), to = (int)MIN(run.stop - origin, length);
-    f->current->held = (cubica_span){0};
+    f->current->held = (cubica_span){};
     row_source source = channels_of(&f->raw);
     cubica_read_rows(job, &source, origin + from, to - from, rows_after(f->current->samples, from));
     for (int row = 0; row < f->raw.channels; row++)
@@ -115,7 +115,7 @@ static bool holds(const frame *frame, int64_t sample) {
 
 /* The frame that holds the sample, or else the one that its reader has just finished, or else the stalest. */
 static frame *frame_for(const cubica_highpass *f, int64_t sample) {
-    frame *stalest = f->frames, *finished = NULL;
+    frame *stalest = f->frames, *finished = nullptr;
     for (frame *at = f->frames; at < f->frames + f->frame_count; at++) {
         if (holds(at, sample))
             return at;
@@ -207,7 +207,7 @@ cubica_highpass *cubica_new_highpass(job *job, const cubica_signals *x, double h
 static void open_filter(job *job, const cubica_signals *x, double hertz, cubica_highpass **filter) {
     if (!filter)
         cubica_fail(job, CUBICA_BAD_INPUT, "there is nowhere to put the filter");
-    *filter = NULL;
+    *filter = nullptr;
     cubica_check_view(job, x);
     check_edge(job, x, hertz);
     cubica_begin_stage(job, "filtering");
@@ -229,7 +229,7 @@ cubica_status cubica_highpass_open(const cubica_signals *x, double hertz, const 
 
 void cubica_highpass_free(cubica_highpass *filter) {
     if (filter)
-        cubica_job_end(filter->owner, NULL);
+        cubica_job_end(filter->owner, nullptr);
 }
 
 const cubica_signals *cubica_highpass_signals(const cubica_highpass *filter) {

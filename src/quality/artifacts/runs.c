@@ -9,7 +9,8 @@
 
 enum { FEWEST_HELD = 8 };
 
-static const double HELD_SECONDS = 0.05, JUMP_RATIO = 50;
+constexpr double HELD_SECONDS = 0.05;
+constexpr double JUMP_RATIO = 50;
 
 void cubica_add_run(job *job, run_list *runs, cubica_span span) {
     if (span.stop <= span.start)
@@ -24,7 +25,7 @@ void cubica_add_run(job *job, run_list *runs, cubica_span span) {
 
 run_list cubica_chosen_runs(job *job, const cubica_signals *x) {
     selection chosen = cubica_select_runs(job, x->samples, 1);
-    run_list runs = {0};
+    run_list runs = {};
     for (const piece *at = chosen.pieces; at < chosen.pieces + chosen.piece_count; at++)
         cubica_add_run(job, &runs, (cubica_span){at->start, at->start + at->count});
     return runs;
@@ -89,7 +90,7 @@ static void split_run(job *job, const scan *s, cubica_span run, run_list *live) 
 }
 
 run_list cubica_live_runs(job *job, const cubica_signals *x) {
-    run_list chosen = cubica_chosen_runs(job, x), live = {0};
+    run_list chosen = cubica_chosen_runs(job, x), live = {};
     int length = (int)MIN(cubica_stretch_length(x->channels), x->samples);
     scan s = {x, length, new_rows(job, x->channels, length + 1), NEW(job, double, length),
               NEW(job, bool, length + 2)};

@@ -9,7 +9,7 @@
 
 enum { LONGEST_NAME = 32, RING = 4, FEWEST_ELECTRODES = 4 };
 
-static const double STEP = M_PI / 10;
+constexpr double STEP = M_PI / 10;
 
 /* Steps in front of Cz. */
 static const struct {
@@ -82,7 +82,7 @@ static bool place_on_right(int forward, int steps, electrode *place) {
 }
 
 bool cubica_place_electrode(const char *name, electrode *place) {
-    char bare[LONGEST_NAME], *end = NULL;
+    char bare[LONGEST_NAME], *end = nullptr;
     const char *word = bare;
     if (!name || !bare_name(name, bare))
         return false;
@@ -104,7 +104,7 @@ bool cubica_place_electrode(const char *name, electrode *place) {
 }
 
 const char *cubica_unpadded(job *job, const char *name) {
-    if (!cubica_place_electrode(name, &(electrode){0}))
+    if (!cubica_place_electrode(name, &(electrode){}))
         return name ? name : "";
     size_t length = strlen(name);
     while (strchr(". ", name[length - 1]))

@@ -19,7 +19,7 @@ typedef struct {
 /* Ignores case, padding, a leading "EEG" and a trailing reference such as "-REF" or "-A1". */
 bool cubica_place_electrode(const char *name, electrode *place);
 
-/* A name without the dots and spaces that pad an electrode's. Other names stay as they are; NULL becomes "".
+/* A name without the dots and spaces that pad an electrode's. Other names stay as they are; null becomes "".
  */
 const char *cubica_unpadded(job *job, const char *name);
 

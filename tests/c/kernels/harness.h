@@ -17,7 +17,8 @@
 extern const kernels *table; /* the one under test */
 
 /* Frees the last case's memory, having checked that nothing was written between its rows. */
-void begin_case(const char *format, ...) __attribute__((format(printf, 1, 2)));
+[[gnu::format(printf, 1, 2)]]
+void begin_case(const char *format, ...);
 
 /* To within a few roundings, in the table's precision, of a number as large as `scale`. */
 void expect(double found, double expected, double scale);

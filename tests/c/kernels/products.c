@@ -1,7 +1,7 @@
 #include "harness.h"
 
 /* Sums start from this, to show that kernels add to them. */
-static const double START = 0.5;
+constexpr double START = 0.5;
 
 static double *started_sums(int count) {
     double *sums = guarded(count * sizeof *sums, false);
@@ -72,7 +72,7 @@ static void check_multiply(int rows, int count, bool repeated) {
 static void check_sums(int rows, int count) {
     begin_case("row_sums and square_sums %d of %d", rows, count);
     tile a = random_rows(rows, count, 1), squares = blank_rows(1, padded(count));
-    double *sums = started_sums(rows), expected[TILE] = {0};
+    double *sums = started_sums(rows), expected[TILE] = {};
     table->row_sums(a, rows, count, sums);
     table->square_sums(a, rows, count, squares.values);
     for (int r = 0; r < rows; r++) {
@@ -90,7 +90,7 @@ static void check_sums(int rows, int count) {
 static void check_pair(int count) {
     begin_case("rotate and pair_moments of %d", count);
     tile pair = random_rows(2, count, 1);
-    double *sums = started_sums(9), expected[9] = {0}, u[TILE], v[TILE];
+    double *sums = started_sums(9), expected[9] = {}, u[TILE], v[TILE];
     for (int t = 0; t < padded(count); t++) {
         u[t] = get(pair, 0, t);
         v[t] = get(pair, 1, t);

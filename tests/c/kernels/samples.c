@@ -39,7 +39,7 @@ typedef union {
 } any_sample;
 
 static double sample_of(cubica_buffer buffer, int channel, int t) {
-    any_sample s = {0};
+    any_sample s = {};
     memcpy(&s, place_of(buffer, channel, t), TYPE_SIZES[buffer.type]);
     const double as[] = {s.f64, s.f32, s.i8, s.i16, s.i32, (double)s.i64, s.u8, s.u16, s.u32, (double)s.u64};
     return as[buffer.type];
@@ -70,8 +70,8 @@ static void check_load(cubica_type type, layout layout, int channels, int count,
     begin_case("load type %d, %s, %d x %d", type, LAYOUT_NAMES[layout], channels, count);
     cubica_buffer in = laid_out(type, layout, channels, count, uniform() < -0.5);
     cubica_signals x = random_signals(in, channels, count);
-    const double *scale = calibrated ? random_doubles(channels) : NULL;
-    const double *shift = calibrated ? random_doubles(channels) : NULL;
+    const double *scale = calibrated ? random_doubles(channels) : nullptr;
+    const double *shift = calibrated ? random_doubles(channels) : nullptr;
     tile out = blank_rows(channels, padded(count));
     table->load(&x, scale, shift, out);
     for (int channel = 0; channel < channels; channel++)

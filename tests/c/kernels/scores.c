@@ -30,10 +30,10 @@ static void check_score(score_kind kind, double first, int count, double reach, 
         y[t] = get(in, 0, t);
     }
     score_sums found = {1, 2}, expected = found;
-    table->score(kind, narrow.values, in.values, out.values, with_slopes ? tile_from(out, 1).values : NULL,
+    table->score(kind, narrow.values, in.values, out.values, with_slopes ? tile_from(out, 1).values : nullptr,
                  count, &found);
     for (int t = 0; t < padded(count); t++) {
-        score_value value = t >= count            ? (score_value){0}
+        score_value value = t >= count            ? (score_value){}
                             : kind == SCORE_BANDS ? band_score_at(parameters[0], y, t)
                                                   : score_at(kind, parameters, y[t]);
         double scale = t < count ? 1 + fabs(value.score) + fabs(value.slope) : 0;
@@ -53,7 +53,7 @@ static void check_score(score_kind kind, double first, int count, double reach, 
 static void check_histogram(int count, double reach) {
     begin_case("histogram of %d within %g", count, reach);
     tile y = random_rows(1, count, reach);
-    double *counts = guarded(HISTOGRAM_BINS * sizeof *counts, count % 2), expected[HISTOGRAM_BINS] = {0};
+    double *counts = guarded(HISTOGRAM_BINS * sizeof *counts, count % 2), expected[HISTOGRAM_BINS] = {};
     for (int t = 0; t < count; t++) {
         put(y, 0, t, t == 2 && reach > 1e4 ? -INFINITY : round(128 * get(y, 0, t)) / 128);
         expected[histogram_bin((get(y, 0, t) - 0.25) / 2)] += 2;
@@ -81,12 +81,12 @@ void check_scores(void) {
 
 void time_scores(void) {
     begin_case("timing");
-    double parameters[SPLINE_PARAMETERS], counts[HISTOGRAM_BINS] = {0};
+    double parameters[SPLINE_PARAMETERS], counts[HISTOGRAM_BINS] = {};
     tile y = random_rows(1, TILE, 4), out = blank_rows(1, TILE);
     for (score_kind kind = SCORE_TANH; kind <= SCORE_BANDS; kind++) {
         tile narrow = example_parameters(kind, 1, parameters);
         TIME(KIND_NAMES[kind], TILE,
-             table->score(kind, narrow.values, y.values, out.values, NULL, TILE, &(score_sums){0}));
+             table->score(kind, narrow.values, y.values, out.values, nullptr, TILE, &(score_sums){}));
     }
     TIME("histogram", TILE, table->histogram(y.values, TILE, 0, 1, counts));
 }

@@ -29,7 +29,7 @@ static void check_fourier(int length, int rows) {
     table->inverse_fourier(&tables, re, im, rows, back, dirty_scratch(length));
     for (int r = 0; r < rows; r++) {
         for (int k = 0; k < padded(bins); k++) {
-            double sum[2] = {0};
+            double sum[2] = {};
             for (int t = 0; k < bins && t < length; t++) {
                 sum[0] += get(in, r, t) * tables.turns[2 * (k * t % length)];
                 sum[1] += get(in, r, t) * tables.turns[2 * (k * t % length) + 1];
@@ -46,7 +46,7 @@ static void check_cosine(int rows) {
     begin_case("cosine of %d rows", rows);
     fourier_tables tables = tables_for(TILE);
     tile y = random_rows(rows, TILE, 1);
-    double(*expected)[TILE] = guarded(rows * sizeof *expected, false), samples[TILE];
+    double (*expected)[TILE] = guarded(rows * sizeof *expected, false), samples[TILE];
     for (int r = 0; r < rows; r++) {
         for (int t = 0; t < TILE; t++)
             samples[t] = get(y, r, t);
