@@ -18,8 +18,9 @@ static void print_wrapped(const char *text, int column, int indent) {
             column += printf(" ");
         column += printf("%.*s", length, text);
         text += length;
-        if (*text && *text++ == '\n')
+        if (*text == '\n')
             column = printf("\n%*s", indent, "") - 1;
+        text += *text != '\0';
     }
     putchar('\n');
 }

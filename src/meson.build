@@ -23,8 +23,7 @@ endif
 
 # A threaded BLAS spins against our threads, and its results depend on how many it has. Debian keeps the
 # serial OpenBLAS in a folder of its own.
-multiarch = run_command(cc.cmd_array(), '-print-multiarch', check: false).stdout().strip()
-serial_folder = '/usr/lib' / multiarch / 'openblas-serial'
+serial_folder = '/usr/lib/@0@-linux-gnu/openblas-serial'.format(host_machine.cpu_family())
 if import('fs').exists(serial_folder / 'libopenblas.so')
   lapack = declare_dependency(link_args: ['-L' + serial_folder, '-Wl,-rpath,' + serial_folder, '-lopenblas'])
 else

@@ -184,7 +184,9 @@ static cubica_status scan_ascii(cubica_file *file, cubica_text rest, double *val
         int64_t count = -skip_columns;
         for (; line.start < line.stop; count++) {
             cubica_text word = next_word(&line);
-            if (count >= 0 && values && !cubica_parse_real(word, comma ? ',' : '.', values++))
+            if (count < 0 || !values)
+                continue;
+            if (!cubica_parse_real(word, comma ? ',' : '.', values++))
                 return cubica_refuse(file, error, "line %lld of %s holds \"%.*s\", which is not a number",
                                      number, file->data_path, (int)smaller(text_length(word), 40),
                                      word.start);

@@ -32,9 +32,10 @@ static cubica_status read_merged(void *context, int64_t first, int64_t count, vo
 }
 
 static int position_of(int channel, const int *channels, int count) {
-    while (--count >= 0 && channels[count] != channel)
-        ;
-    return count;
+    for (int position = count - 1; position >= 0; position--)
+        if (channels[position] == channel)
+            return position;
+    return -1;
 }
 
 cubica_status cubica_merged_view(const cubica_rewriting *job, const int *channels, int count,

@@ -102,6 +102,8 @@ typedef real_bits ivec __attribute__((vector_size(KERNEL_BYTES))); /* a comparis
         CONSTANT_CASE(constant, 4, most, statement)                                                          \
         CONSTANT_CASE(constant, 5, most, statement)                                                          \
         CONSTANT_CASE(constant, 6, most, statement)                                                          \
+    default:                                                                                                 \
+        break;                                                                                               \
     }
 
 INLINE real *row(tile rows, int index) {

@@ -61,19 +61,29 @@ static cubica_recording *write_and_open(const char *path) {
     return recording;
 }
 
+static FILE *must_open(const char *path, const char *mode) {
+    FILE *stream = fopen(path, mode);
+    if (!stream) {
+        perror(path);
+        abort();
+    }
+    return stream;
+}
+
 static void write_text(const char *path, const char *text) {
-    FILE *stream = fopen(path, "w");
+    FILE *stream = must_open(path, "w");
     fputs(text, stream);
     fclose(stream);
 }
 
 static void assert_same_bytes(const char *first, const char *second) {
-    FILE *a = fopen(first, "r"), *b = fopen(second, "r");
-    int byte, differences = 0;
-    do
-        differences += (byte = fgetc(a)) != fgetc(b);
-    while (byte != EOF);
-    assert_int_equal(differences, 0);
+    FILE *a = must_open(first, "r"), *b = must_open(second, "r");
+    int from_a, from_b;
+    do {
+        from_a = fgetc(a);
+        from_b = fgetc(b);
+    } while (from_a == from_b && from_a != EOF);
+    assert_int_equal(from_a, from_b);
     fclose(a);
     fclose(b);
 }
@@ -101,7 +111,7 @@ static void slices_can_be_read_in_any_order(void **) {
 
 static void counts_pass_two_to_the_31(void **) {
     const long long count = 5000000000;
-    FILE *stream = fopen("sparse.npy", "w");
+    FILE *stream = must_open("sparse.npy", "w");
     fprintf(stream, "\x93NUMPY\1%c%c%c%-118s", 0, 118, 0,
             "{'descr': '|i1', 'fortran_order': False, 'shape': (5000000000,)}");
     assert_int_equal(fseeko(stream, count - 1, SEEK_CUR), 0);
