@@ -35,9 +35,9 @@ def cubica(*words: str | Path) -> None:
 
 
 def milliseconds(work: Callable[[], object], budget: float = 0.5) -> float:
-    """The best of as many runs as fit the budget."""
+    """The best of as many runs as fit the budget; of three at least, unless they take over ten budgets."""
     times: list[float] = []
-    while sum(times) <= budget:
+    while sum(times) <= (budget if len(times) >= 3 else 10 * budget):
         start = time.perf_counter()
         work()
         times.append(time.perf_counter() - start)
