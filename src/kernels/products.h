@@ -5,7 +5,8 @@
 enum {
     PRODUCT_ROWS = 6,
     PRODUCT_VECTORS = REGISTERS / 8,
-    GRAM_ROWS = REGISTERS == 32 ? GRAM_BATCH : GRAM_BATCH / 2,
+    /* SSE2 has no fused multiply-add, and needs a register for each product. */
+    GRAM_ROWS = REGISTERS == 32 ? GRAM_BATCH : GRAM_BATCH / (KERNEL_BYTES == 16 ? 3 : 2),
     GRAM_COLUMNS = 4,
     PANEL_ROWS = 512 / sizeof(real), /* a tile of this many stays in the second-level cache */
     CACHE_LINE = 64

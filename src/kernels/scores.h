@@ -59,16 +59,16 @@ INLINE void find_pieces(const real *spline, const real *y, int vectors, ivec *pi
     }
 }
 
-INLINE score_terms spline_terms(const real *spline, vec y, ivec piece) {
-    vec offset = y - vec_lookup(spline + SPLINE_ORIGIN, SPLINE_PIECES, piece);
-    vec start = vec_lookup(spline + SPLINE_SCORE, SPLINE_PIECES, piece);
-    vec slope = vec_lookup(spline + SPLINE_SLOPE, SPLINE_PIECES, piece);
-    vec loss = vec_lookup(spline + SPLINE_LOSS, SPLINE_PIECES, piece);
+INLINE score_terms spline_terms(const four_tables *spline, vec y, ivec piece) {
+    vec found[4]; /* in the order of the tables from SPLINE_ORIGIN on */
+    vec_lookup_four(spline, piece, found);
+    vec offset = y - found[0], loss = found[1], start = found[2], slope = found[3];
     vec score = start + slope * offset;
     return (score_terms){score, slope, loss + (start + score) * ((real)0.5 * offset)};
 }
 
-INLINE score_terms terms_of(score_kind kind, const real *parameters, vec y, vec tanh_size, ivec piece) {
+INLINE score_terms terms_of(score_kind kind, const real *parameters, const four_tables *spline, vec y,
+                            vec tanh_size, ivec piece) {
     switch (kind) {
     case SCORE_TANH:
         return tanh_terms(y, tanh_size);
@@ -77,7 +77,7 @@ INLINE score_terms terms_of(score_kind kind, const real *parameters, vec y, vec 
     case SCORE_POWERS:
         return power_terms(parameters[0], parameters[1], y);
     default:
-        return spline_terms(parameters, y, piece);
+        return spline_terms(spline, y, piece);
     }
 }
 
@@ -86,9 +86,9 @@ typedef struct {
 } running_sums;
 
 /* Of the `vectors` from t on, only the first `live` samples count. */
-INLINE void score_vectors(score_kind kind, const real *restrict parameters, const real *y,
-                          real *restrict scores, real *restrict slopes, int t, int vectors, int live,
-                          running_sums *sums) {
+INLINE void score_vectors(score_kind kind, const real *restrict parameters, const four_tables *spline,
+                          const real *y, real *restrict scores, real *restrict slopes, int t, int vectors,
+                          int live, running_sums *sums) {
     ivec pieces[ABREAST] = {};
     vec tanh_sizes[ABREAST] = {};
     if (kind == SCORE_TANH)
@@ -96,7 +96,7 @@ INLINE void score_vectors(score_kind kind, const real *restrict parameters, cons
     if (kind == SCORE_SPLINE)
         find_pieces(parameters, y + t, vectors, pieces);
     UNROLL for (int v = 0; v < vectors; v++, t += LANES) {
-        score_terms terms = terms_of(kind, parameters, vec_load(y + t), tanh_sizes[v], pieces[v]);
+        score_terms terms = terms_of(kind, parameters, spline, vec_load(y + t), tanh_sizes[v], pieces[v]);
         if (live < vectors * LANES) {
             ivec mask = vec_first_lanes(live - v * LANES);
             terms = (score_terms){vec_keep(mask, terms.score), vec_keep(mask, terms.slope),
@@ -115,15 +115,18 @@ INLINE void score_row(score_kind kind, const real *restrict parameters, const re
                       real *restrict slopes, int count, score_sums *sums) {
     enum { FACTORS = 64, GROUP = ABREAST * LANES }; /* that many twos do not overflow */
     running_sums running = {};
+    four_tables spline;
+    if (kind == SCORE_SPLINE)
+        prepare_four_tables(&spline, parameters + SPLINE_ORIGIN);
     for (int t = 0; t < padded(count);) {
         int stop = t + FACTORS * LANES < padded(count) ? t + FACTORS * LANES : padded(count);
         running.factors = vec_splat(1);
         for (; !slopes && t < stop && t + GROUP <= count; t += GROUP)
-            score_vectors(kind, parameters, y, scores, nullptr, t, ABREAST, GROUP, &running);
+            score_vectors(kind, parameters, &spline, y, scores, nullptr, t, ABREAST, GROUP, &running);
         for (; slopes && t < stop && t + GROUP <= count; t += GROUP)
-            score_vectors(kind, parameters, y, scores, slopes, t, ABREAST, GROUP, &running);
+            score_vectors(kind, parameters, &spline, y, scores, slopes, t, ABREAST, GROUP, &running);
         for (; t < stop; t += LANES)
-            score_vectors(kind, parameters, y, scores, slopes, t, 1, count - t, &running);
+            score_vectors(kind, parameters, &spline, y, scores, slopes, t, 1, count - t, &running);
         if (kind == SCORE_TANH)
             running.loss -= vec_log(running.factors) * (1 / parameters[0]);
     }

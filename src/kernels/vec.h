@@ -251,6 +251,8 @@ INLINE vec vec_lookup(const real *table, [[maybe_unused]] int size, ivec index) 
         found = start ? vec_select(index >= start, part, found) : part;
     }
 #elif KERNEL_BYTES == 32 && KERNEL_BITS == 32
+    if (size <= SHORT_LANES) /* shuffles that stay within 16 bytes are the quickest */
+        return X86(permutevar)(X86(broadcast)((const __m128 *)table), (__m256i)index);
     UNROLL for (int start = 0; start < size; start += LANES) {
         vec part = X86(permutevar8x32)(vec_load(table + start), (__m256i)index);
         found = start ? (vec)X86(blendv)(part, found, (vec)(index - start)) : part;
@@ -259,6 +261,49 @@ INLINE vec vec_lookup(const real *table, [[maybe_unused]] int size, ivec index) 
     UNROLL for (int lane = 0; lane < LANES; lane++) found[lane] = table[index[lane]];
 #endif
     return found;
+}
+
+/* Four tables that share an index. AVX-512 holds whole tables in registers. Narrower vectors do better to
+ * load each lane's four floats at once, from a copy in which they are neighbours. */
+#define LOOKS_UP_RECORDS (KERNEL_BYTES < 64 && KERNEL_BITS == 32)
+typedef struct {
+    const real *tables; /* one after another, each of SPLINE_PIECES */
+    short_vec records[LOOKS_UP_RECORDS ? SPLINE_PIECES : 1];
+} four_tables;
+
+INLINE void prepare_four_tables(four_tables *four, const real *tables) {
+    four->tables = tables;
+#if LOOKS_UP_RECORDS
+    for (int i = 0; i < SPLINE_PIECES; i++)
+        UNROLL for (int table = 0; table < 4; table++) four->records[i][table] =
+            tables[table * SPLINE_PIECES + i];
+#endif
+}
+
+INLINE void vec_lookup_four(const four_tables *four, ivec index, vec found[4]) {
+#if LOOKS_UP_RECORDS
+    unsigned_bits places[LANES];
+    memcpy(places, &index, sizeof places);
+    __asm__("" : "+m"(places)); /* reading memory is quicker than extracting lanes */
+    vec records[4];
+    UNROLL for (int i = 0; i < 4; i++) {
+#if LANES == 4
+        records[i] = four->records[places[i]];
+#else
+        records[i] = _mm256_set_m128(four->records[places[i + 4]], four->records[places[i]]);
+#endif
+    }
+    UNROLL for (int round = 0; round < 2; round++) {
+        UNROLL for (int i = 0; i < 2; i++) {
+            found[i] = SHUFFLE(records[2 * i], records[2 * i + 1], NEAR_EVEN_LANES);
+            found[i + 2] = SHUFFLE(records[2 * i], records[2 * i + 1], NEAR_ODD_LANES);
+        }
+        UNROLL for (int i = 0; i < 4; i++) records[i] = found[i];
+    }
+#else
+    UNROLL for (int table = 0; table < 4; table++) found[table] =
+        vec_lookup(four->tables + table * SPLINE_PIECES, SPLINE_PIECES, index);
+#endif
 }
 
 INLINE vec vec_sqrt(vec v) {
