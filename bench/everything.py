@@ -1,6 +1,6 @@
 """Times every command and Python function on simulated EEG of awkward shapes, and prints one Markdown table.
 
-A cell is milliseconds with the processor's widest instructions, and then with AVX2.
+A cell is milliseconds. Where the processor has AVX-512, a second figure is with AVX2.
 """
 
 import os
@@ -15,7 +15,7 @@ import numpy as np
 from files import cubica as command
 from files import generate, milliseconds
 
-from cubica import ICA, IVA, metrics
+from cubica import ICA, IVA, _core, metrics
 
 SHAPES = [(5, 5000), (5, 500_000), (19, 200_000), (33, 100_000), (129, 30_000)]
 COMMANDS = {
@@ -72,11 +72,12 @@ def functions(x: np.ndarray) -> Works:
 
 
 def cell(work: Callable[[], object]) -> str:
-    widest = milliseconds(work, 0.3)
-    os.environ["CUBICA_ISA"] = "avx2"
-    narrower = milliseconds(work, 0.3)
-    del os.environ["CUBICA_ISA"]
-    return " / ".join(f"{time:.0f}" if time >= 10 else f"{time:.2g}" for time in (widest, narrower))
+    times = [milliseconds(work, 0.3)]
+    if _core.INSTRUCTION_SET == "avx512":
+        os.environ["CUBICA_ISA"] = "avx2"
+        times.append(milliseconds(work, 0.3))
+        del os.environ["CUBICA_ISA"]
+    return " / ".join(f"{time:.0f}" if time >= 10 else f"{time:.2g}" for time in times)
 
 
 def main() -> None:
