@@ -228,15 +228,32 @@ INLINE void vec_add_four_sums(const vec v[4], int count, double *sums) {
     }
 }
 
-INLINE void vec_transpose(vec v[LANES]) {
-    UNROLL for (int width = LANES; width > 1; width /= 2) {
-        vec dealt[LANES];
-        UNROLL for (int i = 0; i < LANES / 2; i++) {
-            dealt[i] = SHUFFLE(v[2 * i], v[2 * i + 1], EVEN_LANES);
-            dealt[i + LANES / 2] = SHUFFLE(v[2 * i], v[2 * i + 1], ODD_LANES);
-        }
-        UNROLL for (int i = 0; i < LANES; i++) v[i] = dealt[i];
+/* Deals out the even and the odd lanes of `count` vectors until each square of that size is transposed. */
+#define TRANSPOSE(v, count, even_lanes, odd_lanes)                                                           \
+    UNROLL for (int width = count; width > 1; width /= 2) {                                                  \
+        vec dealt[count];                                                                                    \
+        UNROLL for (int i = 0; i < count / 2; i++) {                                                         \
+            dealt[i] = SHUFFLE(v[2 * i], v[2 * i + 1], even_lanes);                                          \
+            dealt[i + count / 2] = SHUFFLE(v[2 * i], v[2 * i + 1], odd_lanes);                               \
+        }                                                                                                    \
+        UNROLL for (int i = 0; i < count; i++) v[i] = dealt[i];                                              \
     }
+
+/* Within each 16 bytes. */
+INLINE void vec_transpose_near(vec v[SHORT_LANES]){TRANSPOSE(v, SHORT_LANES, NEAR_EVEN_LANES, NEAR_ODD_LANES)}
+
+INLINE void vec_transpose(vec v[LANES]) {
+#if KERNEL_BYTES == 32 /* AVX2 is slow to cross the halves of a vector, so do that once */
+    vec_transpose_near(v);
+    vec_transpose_near(v + SHORT_LANES);
+    UNROLL for (int i = 0; i < SHORT_LANES; i++) {
+        vec upper = v[i], lower = v[i + SHORT_LANES];
+        v[i] = X86(permute2f128)(upper, lower, 0x20);
+        v[i + SHORT_LANES] = X86(permute2f128)(upper, lower, 0x31);
+    }
+#else
+    TRANSPOSE(v, LANES, EVEN_LANES, ODD_LANES)
+#endif
 }
 
 /* table[index] for each lane. `size` is a constant, and the table is readable up to the next multiple of
@@ -285,21 +302,14 @@ INLINE void vec_lookup_four(const four_tables *four, ivec index, vec found[4]) {
     unsigned_bits places[LANES];
     memcpy(places, &index, sizeof places);
     __asm__("" : "+m"(places)); /* reading memory is quicker than extracting lanes */
-    vec records[4];
     UNROLL for (int i = 0; i < 4; i++) {
 #if LANES == 4
-        records[i] = four->records[places[i]];
+        found[i] = four->records[places[i]];
 #else
-        records[i] = _mm256_set_m128(four->records[places[i + 4]], four->records[places[i]]);
+        found[i] = _mm256_set_m128(four->records[places[i + 4]], four->records[places[i]]);
 #endif
     }
-    UNROLL for (int round = 0; round < 2; round++) {
-        UNROLL for (int i = 0; i < 2; i++) {
-            found[i] = SHUFFLE(records[2 * i], records[2 * i + 1], NEAR_EVEN_LANES);
-            found[i + 2] = SHUFFLE(records[2 * i], records[2 * i + 1], NEAR_ODD_LANES);
-        }
-        UNROLL for (int i = 0; i < 4; i++) records[i] = found[i];
-    }
+    vec_transpose_near(found);
 #else
     UNROLL for (int table = 0; table < 4; table++) found[table] =
         vec_lookup(four->tables + table * SPLINE_PIECES, SPLINE_PIECES, index);
