@@ -56,7 +56,7 @@ def generate(channels: int, samples: int) -> Path:
 def clean_with_mne(edf: Path, blinks: str) -> None:
     raw = mne.io.read_raw_edf(edf, preload=True)
     filtered = raw.copy().filter(1, None)
-    ica = mne.preprocessing.ICA(method="picard", random_state=0).fit(filtered)
+    ica = mne.preprocessing.ICA(method="picard", rng=0).fit(filtered)
     ica.exclude = ica.find_bads_eog(filtered, ch_name=channel_named(raw, blinks))[0]
     mne.export.export_raw("theirs.edf", ica.apply(raw), overwrite=True)
 

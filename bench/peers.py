@@ -38,7 +38,7 @@ def infomax(x: np.ndarray) -> np.ndarray:
     from mne.preprocessing import infomax
 
     whitening, z = _whiten(x)
-    return infomax(z.T, extended=True, max_iter=500, random_state=0, verbose="error") @ whitening
+    return infomax(z.T, extended=True, max_iter=500, rng=0, verbose="error") @ whitening
 
 
 def paper_schedule(x: np.ndarray) -> np.ndarray:

@@ -48,7 +48,7 @@ def test_sources_removal_and_the_fif_round_trip(tmp_path):
 def test_agrees_with_mnes_own_fit_on_mixed_channel_types(n_components):
     types = ["eeg"] * 2 + ["mag"] * 2 + ["grad"] * 2
     raw = make_raw(varied(6, 10000).x * np.repeat([1e-5, 1e-13, 1e-11], 2), types)
-    theirs = mne.preprocessing.ICA(n_components, method="picard", random_state=0).fit(raw)
+    theirs = mne.preprocessing.ICA(n_components, method="picard", rng=0).fit(raw)
     ours = fit_ica(raw, n_components, method="picard", tol=1e-7)
     assert ours.n_components_ == theirs.n_components_
     np.testing.assert_allclose(ours.pre_whitener_, theirs.pre_whitener_)
